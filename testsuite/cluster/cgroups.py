@@ -129,6 +129,9 @@ def mount_private_view() -> None:
         join(MOUNT / DAEMONS)
         _switch(MOUNT, "+", V2_CONTROLLERS)
         _switch(MOUNT / "system.slice", "+", V2_CONTROLLERS)
+        # A slurmstepd ends by moving to the root, which only the host's true root allows.
+        subprocess.run(["mount", "--bind", MOUNT / DAEMONS / "cgroup.procs",
+                        MOUNT / "cgroup.procs"], check=True)
         return
     (MOUNT / "memory").mkdir()
     for hierarchy in _v1_hierarchies():

@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 
 from . import cgroups
-from .sandbox import HOST_USAGE, HOSTNAME, WORK
+from .sandbox import HOST_USAGE, HOSTNAME, TEMPORARY, WORK
 from .waiting import ClusterError
 
 NEWNS, NEWCGROUP, NEWUTS, NEWIPC = 0x20000, 0x2000000, 0x4000000, 0x8000000
@@ -40,7 +40,8 @@ def cover_host_state(keep: list[str]) -> None:
     for folder, descriptor in hidden.items():
         os.makedirs(folder, exist_ok=True)
         run("mount", "--no-canonicalize", "--bind", f"/proc/1/fd/{descriptor}", folder)
-    WORK.mkdir()
+    TEMPORARY.mkdir(parents=True)
+    TEMPORARY.chmod(0o1777)
 
 
 def set_up_network() -> None:

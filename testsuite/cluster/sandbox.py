@@ -13,6 +13,7 @@ from .waiting import PATIENCE, ClusterError
 
 HOSTNAME = "node1"
 WORK = Path("/run/cluster")
+TEMPORARY = WORK / "tmp"
 HOST_USAGE = WORK / "usage_percpu"
 LOGS = Path("/var/log")
 IMPORT_ROOT = Path(__file__).resolve().parent.parent
@@ -53,7 +54,8 @@ class Sandbox:
         # Nothing is inherited: SLURM_CONF and its like would point at the host's cluster.
         self._environment = {
             "PATH": ":".join([*map(str, path), "/usr/sbin:/usr/bin:/sbin:/bin"]),
-            "PYTHONPATH": str(IMPORT_ROOT), "HOME": str(WORK), "TMPDIR": str(WORK), "LC_ALL": "C"}
+            "PYTHONPATH": str(IMPORT_ROOT), "LC_ALL": "C",
+            "HOME": str(TEMPORARY), "TMPDIR": str(TEMPORARY)}
         self._daemons: list[Daemon] = []
         self._keeper = subprocess.Popen(
             python_module("keeper", IMPORT_ROOT, *keep), env=self._environment, text=True, cwd="/",
