@@ -113,6 +113,15 @@ def join(group: Path) -> None:
     (group / "cgroup.procs").write_text("0")
 
 
+def thaw(groups: list[Path]) -> None:
+    """On v1 a suspended job's processes cannot die while they are frozen."""
+    for group in groups:
+        for folder, _, files in os.walk(group):
+            if "freezer.state" in files:
+                with contextlib.suppress(OSError):  # Slurm may be removing it
+                    Path(folder, "freezer.state").write_text("THAWED")
+
+
 def host_usage_file() -> Path | None:
     """The whole host's CPU time to the nanosecond, which only v1's true root group has."""
     root = MOUNT / "cpuacct"

@@ -8,6 +8,7 @@ Once the sandbox is ready, one line of JSON gives that child's `pid` and the `cg
 import ctypes
 import json
 import os
+import select
 import signal
 import socket
 import subprocess
@@ -16,7 +17,7 @@ from pathlib import Path
 
 from . import cgroups
 from .sandbox import HOST_USAGE, HOSTNAME, TEMPORARY, WORK
-from .waiting import ClusterError
+from .waiting import ClusterError, wait_for
 
 NEWNS, NEWCGROUP, NEWUTS, NEWIPC = 0x20000, 0x2000000, 0x4000000, 0x8000000
 NEWPID, NEWNET = 0x20000000, 0x40000000
@@ -72,20 +73,27 @@ def be_init(groups: list[Path], keep: list[str]) -> None:
     sys.stdin.read()
 
 
+def reap(init: int, groups: list[Path]) -> bool:
+    cgroups.thaw(groups)
+    return os.waitpid(init, os.WNOHANG)[0] == init
+
+
 def main(keep: list[str]) -> None:
     for number in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.SIG_IGN)
     os.umask(0o022)
     with cgroups.private_groups(f"sjoule-cluster-{os.getpid()}") as groups:
         unshare(NEWPID)
-        if os.fork() == 0:
+        if (init := os.fork()) == 0:
             try:
                 be_init(groups, keep)
             except Exception as error:
                 print(error, file=sys.stderr, flush=True)
             finally:
                 os._exit(0)  # the groups are the parent's to remove
-        os.wait()
+        # The input is readable once it has ended, and init's descriptor once init has.
+        select.select([sys.stdin, os.pidfd_open(init)], [], [])
+        wait_for("the sandbox to end", lambda: reap(init, groups))
 
 
 if __name__ == "__main__":
