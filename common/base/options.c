@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The table of options, and a reader and a writer for each type. */
+#include "base/options.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/conffile.h"
+#include "base/units.h"
+
+#define MAX_IDLE_WATTS 1000
+#define SEPARATORS ",; \t"
+
+static const char *const source_names[SJ_SOURCES] = {"powercap", "msr", "perf", "amd_energy",
+                                                     "amd_hsmp"};
+
+const char *sj_source_name(enum sj_source_id source)
+{
+    return source_names[source];
+}
+
+static int find_word(const char *word, size_t length, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strlen(words[i]) == length && strncasecmp(word, words[i], length) == 0)
+            return (int)i;
+    return -1;
+}
+
+static int parse_flag(void *field, const char *text, struct sj_error *err)
+{
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    int found = find_word(text, strlen(text), words, SJ_COUNT(words));
+
+    if (found < 0)
+        return sj_errprintf(err, "expected yes or no");
+    *(bool *)field = found % 2;
+    return 0;
+}
+
+static void show_flag(const void *field, char *text, size_t size)
+{
+    snprintf(text, size, "%s", *(const bool *)field ? "yes" : "no");
+}
+
+static int parse_idle(void *field, const char *text, struct sj_error *err)
+{
+    char number[32], *comma, *end;
+    size_t length = strspn(text, "0123456789.,");
+    const char *unit = text + length + strspn(text + length, " \t");
+
+    if (strcasecmp(text, "learn") == 0) {
+        *(struct sj_idle_option *)field = (struct sj_idle_option){0};
+        return 0;
+    }
+    snprintf(number, sizeof(number), "%.*s", (int)length, text);
+    /* No socket idles at thousands of watts, so a comma can only be a decimal one. With three
+     * digits after it, it looks like the other kind and stays an error. */
+    if ((comma = strchr(number, ',')) && strlen(comma + 1) != 3)
+        *comma = '.';
+    double watts = strtod(number, &end);
+    if (end == number || *end || watts > MAX_IDLE_WATTS || (*unit && strcasecmp(unit, "W") != 0))
+        return sj_errprintf(err, "expected watts from 0 to %d, such as 62.5, or learn",
+                            MAX_IDLE_WATTS);
+    *(struct sj_idle_option *)field = (struct sj_idle_option){true, watts};
+    return 0;
+}
+
+static void show_idle(const void *field, char *text, size_t size)
+{
+    const struct sj_idle_option *idle = field;
+
+    if (idle->set)
+        snprintf(text, size, "%g", idle->watts);
+    else
+        snprintf(text, size, "learn");
+}
+
+static void show_sources(const void *field, char *text, size_t size)
+{
+    size_t used = 0;
+
+    for (unsigned i = 0; i < SJ_SOURCES && used < size; i++)
+        if (*(const unsigned *)field & 1U << i)
+            used += (size_t)snprintf(text + used, size - used, "%s%s", used ? "," : "",
+                                     source_names[i]);
+}
+
+static int parse_sources(void *field, const char *text, struct sj_error *err)
+{
+    const unsigned all = (1U << SJ_SOURCES) - 1;
+    unsigned sources = strcasecmp(text, "all") == 0 ? all : 0;
+    char names[128];
+
+    while (sources != all && *(text += strspn(text, SEPARATORS))) {
+        size_t length = strcspn(text, SEPARATORS);
+        int found = find_word(text, length, source_names, SJ_SOURCES);
+        if (found < 0)
+            break;
+        sources |= 1U << found;
+        text += length;
+    }
+    if (sources != all && (!sources || *text)) {
+        show_sources(&all, names, sizeof(names));
+        return sj_errprintf(err, "expected all, or some of %s", names);
+    }
+    *(unsigned *)field = sources;
+    return 0;
+}
+
+static int parse_path(void *field, const char *text, struct sj_error *err)
+{
+    if (*text != '/')
+        return sj_errprintf(err, "expected a path that starts with /");
+    snprintf(field, sizeof(((struct sj_options *)NULL)->state_directory), "%s", text);
+    return 0;
+}
+
+static void show_path(const void *field, char *text, size_t size)
+{
+    snprintf(text, size, "%s", (const char *)field);
+}
+
+#define OPTION(key, field, type, fallback)                                                         \
+    {                                                                                              \
+        key, offsetof(struct sj_options, field), parse_##type, show_##type, fallback               \
+    }
+
+static const struct {
+    const char *key;
+    size_t offset;
+    int (*parse)(void *field, const char *text, struct sj_error *err);
+    void (*show)(const void *field, char *text, size_t size);
+    const char *fallback;
+} table[] = {
+    OPTION("ChargeIdle", charge_idle, flag, "yes"),
+    OPTION("CoreWeights", core_weights, flag, "yes"),
+    OPTION("IdleWattsCPU", idle_cpu, idle, "learn"),
+    OPTION("IdleWattsDRAM", idle_dram, idle, "learn"),
+    OPTION("Sources", sources, sources, "all"),
+    OPTION("StateDirectory", state_directory, path, "/var/lib/sjoule"),
+};
+
+static int take_setting(void *options, const char *section, const char *key, const char *value,
+                        struct sj_error *err)
+{
+    struct sj_error reason;
+
+    if (*section && strcasecmp(section, "sjoule") != 0)
+        return sj_errprintf(err, "%s is below the unknown heading [%s]", key, section);
+    /* scontrol shows the keys with this prefix, and people copy them from there. */
+    const char *plain = strncasecmp(key, "Sjoule", 6) == 0 ? key + 6 : key;
+    for (size_t i = 0; i < SJ_COUNT(table); i++) {
+        if (strcasecmp(plain, table[i].key) != 0)
+            continue;
+        if (table[i].parse((char *)options + table[i].offset, value, &reason) < 0)
+            return sj_errprintf(err, "%s=%.60s: %.160s", table[i].key, value, reason.text);
+        return 0;
+    }
+    return sj_errprintf(err, "unknown option %s, see sjoule.conf(5)", key);
+}
+
+int sj_options_load(struct sj_options *options, const char *path, sj_log_fn log)
+{
+    *options = (struct sj_options){0};
+    for (size_t i = 0; i < SJ_COUNT(table); i++)
+        table[i].parse((char *)options + table[i].offset, table[i].fallback, NULL);
+    return path ? sj_conffile_read(path, take_setting, options, log) : 0;
+}
+
+void sj_options_locate(const char *slurm_conf, char *path, size_t size)
+{
+    const char *slash = slurm_conf ? strrchr(slurm_conf, '/') : NULL;
+
+    if (slurm_conf) {
+        snprintf(path, size, "%.*ssjoule.conf", slash ? (int)(slash + 1 - slurm_conf) : 0,
+                 slurm_conf);
+        if (access(path, F_OK) == 0)
+            return;
+    }
+    snprintf(path, size, "%s/sjoule.conf", SLURM_CONF_DIR);
+}
+
+const char *sj_options_show(const struct sj_options *options, size_t index, char *value,
+                            size_t size)
+{
+    if (index >= SJ_COUNT(table))
+        return NULL;
+    table[index].show((const char *)options + table[index].offset, value, size);
+    return table[index].key;
+}
