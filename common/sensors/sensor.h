@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One thing that can be read, and whether it counts. */
+#ifndef SJOULE_SENSORS_SENSOR_H
+#define SJOULE_SENSORS_SENSOR_H
+
+#include "base/options.h"
+#include "sensors/counter.h"
+
+enum sj_kind {
+    SJ_KIND_CPU, /* a package, or one die of it */
+    SJ_KIND_DRAM,
+    SJ_KIND_CORE, /* one core, or all of a package's; always inside the package */
+    SJ_KIND_GPU,
+    SJ_KIND_PLATFORM,
+    SJ_KINDS
+};
+
+enum sj_use {
+    SJ_USE_CANDIDATE, /* only until the choice is made */
+    SJ_USE_COUNTED,   /* its energy is part of the node's */
+    SJ_USE_WEIGHS,    /* one core: it divides its package's energy and adds none */
+    SJ_USE_REDUNDANT, /* inside, or the same as, something else */
+    SJ_USE_BROKEN,
+};
+
+struct sj_sensor {
+    char id[160];   /* the file, or the device and register; stable while the driver is loaded */
+    char note[120]; /* why it does not count, or what is special about it */
+    enum sj_source_id source;
+    enum sj_kind kind;
+    enum sj_use use;
+    int rank;    /* of several for one socket and kind, the lowest counts */
+    int package; /* the kernel's id; -1 for the whole node */
+    int die;
+    int cpu;        /* the lowest CPU of the core that it measures; else -1 */
+    bool slow;      /* a read takes long by nature, so nobody waits for it */
+    bool from_zero; /* it counts from its opening, so its values mean nothing to a later reader */
+    struct sj_scale scale;
+
+    /* May block. Called on one thread at a time. */
+    int (*read)(const struct sj_sensor *sensor, uint64_t *raw);
+    int fd;
+    uint64_t address;
+};
+
+#endif
