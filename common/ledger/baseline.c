@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Learning idle power. */
+#include "ledger/baseline.h"
+
+#include "base/units.h"
+
+#define PERIOD_SECONDS 0.9
+#define LEARNED_AFTER_PERIODS 3
+#define MEMORY_SECONDS 600.0
+#define RESTORED_SECONDS 10.0
+#define FULL_LOAD_FACTOR 3.0
+/* A quiet socket beside a busy one still serves its memory and cannot sleep deeply. It is better
+ * than nothing on a node that is never all quiet. */
+#define BESIDE_LOAD_WEIGHT 0.02
+
+static double quiet_limit(int cpus)
+{
+    return 0.25 + 0.005 * cpus;
+}
+
+static struct sj_periods shortened(struct sj_periods periods, double most_seconds)
+{
+    double keep = periods.seconds > most_seconds ? most_seconds / periods.seconds : 1;
+
+    return (struct sj_periods){keep * periods.joules, keep * periods.busy_seconds,
+                               keep * periods.seconds};
+}
+
+static void add(struct sj_periods *sum, struct sj_periods more)
+{
+    sum->joules += more.joules;
+    sum->busy_seconds += more.busy_seconds;
+    sum->seconds += more.seconds;
+    *sum = shortened(*sum, MEMORY_SECONDS);
+}
+
+static void close_period(struct sj_baseline *baseline, const struct sj_observation *seen)
+{
+    struct sj_periods period = baseline->open;
+    bool node_quiet =
+        baseline->open_node_busy_seconds / period.seconds <= quiet_limit(seen->node_cpus);
+
+    if (baseline->recent_load > quiet_limit(seen->cpus)) {
+        add(&baseline->loaded, period);
+        return;
+    }
+    add(&baseline->quiet,
+        shortened(period, (node_quiet ? 1 : BESIDE_LOAD_WEIGHT) * period.seconds));
+    baseline->quiet_seen_seconds += period.seconds;
+    baseline->learned |= baseline->quiet_seen_seconds >= LEARNED_AFTER_PERIODS * PERIOD_SECONDS;
+}
+
+void sj_baseline_observe(struct sj_baseline *baseline, const struct sj_observation *seen)
+{
+    add(&baseline->open, (struct sj_periods){(double)seen->uj / 1e6, (double)seen->busy_ns / 1e9,
+                                             (double)seen->ns / 1e9});
+    baseline->open_node_busy_seconds += (double)seen->node_busy_ns / 1e9;
+    baseline->open_spoiled |= !seen->exact;
+    if (baseline->open.seconds < PERIOD_SECONDS)
+        return;
+    baseline->recent_load = baseline->open.busy_seconds / baseline->open.seconds;
+    if (!baseline->open_spoiled)
+        close_period(baseline, seen);
+    baseline->open = (struct sj_periods){0};
+    baseline->open_node_busy_seconds = 0;
+    baseline->open_spoiled = false;
+}
+
+static double idle_by_rule(double watts, double load, int cpus)
+{
+    double busy_share = load < cpus ? load / cpus : cpus > 0;
+
+    return watts / (1 + (FULL_LOAD_FACTOR - 1) * busy_share);
+}
+
+static double idle_from_quiet(const struct sj_baseline *baseline, int cpus)
+{
+    const struct sj_periods *quiet = &baseline->quiet, *loaded = &baseline->loaded;
+    double watts = quiet->joules / quiet->seconds, load = quiet->busy_seconds / quiet->seconds;
+    double more_load = loaded->seconds > 0 ? loaded->busy_seconds / loaded->seconds - load : 0;
+
+    if (more_load < quiet_limit(cpus))
+        return idle_by_rule(watts, load, cpus);
+    double correction = load * (loaded->joules / loaded->seconds - watts) / more_load;
+    if (correction < 0)
+        return watts;
+    return correction < watts / 2 ? watts - correction : watts / 2;
+}
+
+uint64_t sj_baseline_idle_uj(const struct sj_baseline *baseline, const struct sj_observation *seen)
+{
+    if (baseline->quiet.seconds > 0)
+        return sj_energy_uj(idle_from_quiet(baseline, seen->cpus), seen->ns);
+    /* Busy time over a few ticks says little. */
+    double load =
+        seen->ns >= 100 * SJ_MS ? (double)seen->busy_ns / (double)seen->ns : baseline->recent_load;
+    return (uint64_t)idle_by_rule((double)seen->uj, load, seen->cpus);
+}
+
+void sj_baseline_restore(struct sj_baseline *baseline, struct sj_periods quiet,
+                         struct sj_periods loaded)
+{
+    baseline->quiet = shortened(quiet, RESTORED_SECONDS);
+    baseline->loaded = shortened(loaded, RESTORED_SECONDS);
+    baseline->learned = true;
+}

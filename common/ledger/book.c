@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Copying, checking and dating the book. */
+#include "ledger/book.h"
+
+#include <string.h>
+
+void sj_book_copy(struct sj_book *to, const struct sj_book *from)
+{
+    const struct sj_accounts *source = &from->accounts;
+    struct sj_accounts *copy = &to->accounts;
+
+    memcpy(to, from, offsetof(struct sj_book, accounts.jobs));
+    memcpy(copy->jobs, source->jobs, sj_min(copy->njobs, SJ_MAX_JOBS) * sizeof(*copy->jobs));
+    memcpy(copy->steps, source->steps, sj_min(copy->nsteps, SJ_MAX_STEPS) * sizeof(*copy->steps));
+}
+
+bool sj_book_is_sound(const struct sj_book *book)
+{
+    const struct sj_accounts *accounts = &book->accounts;
+
+    if (book->lasting.nsockets > SJ_MAX_SOCKETS || book->nchannels > SJ_MAX_CHANNELS ||
+        accounts->njobs > SJ_MAX_JOBS || accounts->nsteps > SJ_MAX_STEPS ||
+        accounts->window.owner > SJ_MAX_JOBS || book->settled_ns > sj_now_ns())
+        return false;
+    for (const struct sj_channel *channel = book->channels;
+         channel < book->channels + book->nchannels; channel++)
+        if (channel->socket >= book->lasting.nsockets || channel->part >= SJ_PARTS ||
+            !memchr(channel->id, '\0', sizeof(channel->id)))
+            return false;
+    for (const struct sj_step *step = accounts->steps; step < accounts->steps + accounts->nsteps;
+         step++)
+        if (step->used && (step->job >= accounts->njobs || !accounts->jobs[step->job].used))
+            return false;
+    return true;
+}
+
+int sj_lasting_socket(struct sj_lasting *lasting, int package)
+{
+    for (uint32_t socket = 0; socket < lasting->nsockets; socket++)
+        if (lasting->package_of[socket] == package)
+            return (int)socket;
+    if (lasting->nsockets == SJ_MAX_SOCKETS)
+        return -1;
+    lasting->package_of[lasting->nsockets] = package;
+    return (int)lasting->nsockets++;
+}
+
+void sj_book_date(struct sj_book *book, int64_t day_number)
+{
+    const struct sj_accounts *accounts = &book->accounts;
+    struct sj_day *day = &book->lasting.days[(uint64_t)day_number % SJ_KEPT_DAYS];
+    struct sj_totals now = {
+        .jobs_uj = sj_account_total_uj(&accounts->all_jobs),
+        .system_uj = sj_account_total_uj(&accounts->system),
+        .unallocated_uj = sj_account_total_uj(&accounts->unallocated),
+        .estimated_uj = accounts->node.estimated_uj,
+        .metered_ns = accounts->node.metered_ns,
+    };
+
+    if (day->number != day_number)
+        *day = (struct sj_day){.number = day_number};
+    day->totals.jobs_uj += now.jobs_uj - book->dated.jobs_uj;
+    day->totals.system_uj += now.system_uj - book->dated.system_uj;
+    day->totals.unallocated_uj += now.unallocated_uj - book->dated.unallocated_uj;
+    day->totals.estimated_uj += now.estimated_uj - book->dated.estimated_uj;
+    day->totals.metered_ns += now.metered_ns - book->dated.metered_ns;
+    book->dated = now;
+}

@@ -1,0 +1,255 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One settlement, from readings to a published book. */
+#include "ledger/meter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "ledger/cores.h"
+#include "ledger/roster.h"
+#include "machine/cputime.h"
+
+#define TICK_NS SJ_SECOND
+#define CORES_TIMEOUT_NS (250 * SJ_MS)
+
+struct sj_meter {
+    struct sj_ledger *ledger;
+    struct sj_options options;
+    struct sj_root *root;
+    struct sj_cputime *cputime;
+    struct sj_channels *channels;
+    struct sj_cores *cores;
+    struct sj_roster *roster;
+
+    uint32_t asks_served;
+    uint64_t next_tick_ns;
+    bool cpus_changed;
+    uint64_t busy_ns[SJ_MAX_CPUS];
+    struct sj_interval interval;
+    struct sj_book book; /* private, so that nothing written to the file can mislead an index */
+};
+
+static void copy_book(const struct sj_book *book, void *arg)
+{
+    sj_book_copy(arg, book);
+}
+
+static void restore_baselines(struct sj_lasting *lasting, const struct sj_lasting *saved)
+{
+    for (uint32_t old = 0; old < saved->nsockets; old++) {
+        int socket = sj_lasting_socket(lasting, saved->package_of[old]);
+        for (int part = 0; socket >= 0 && part < SJ_PARTS; part++) {
+            const struct sj_baseline *baseline = &saved->baselines[old][part];
+            if (baseline->learned && !lasting->baselines[socket][part].learned)
+                sj_baseline_restore(&lasting->baselines[socket][part], baseline->quiet,
+                                    baseline->loaded);
+        }
+    }
+}
+
+struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
+                                 const struct sj_options *options, const struct sj_lasting *saved,
+                                 sj_log_fn log, struct sj_error *err)
+{
+    struct sj_meter *meter = calloc(1, sizeof(*meter));
+
+    sj_errprintf(err, "out of memory");
+    if (!meter)
+        return NULL;
+    meter->ledger = ledger;
+    meter->options = *options;
+    sj_ledger_read(ledger, copy_book, &meter->book);
+    if (!sj_book_is_sound(&meter->book)) {
+        sj_logf(log, SJ_LOG_ERROR, "the ledger was damaged; running jobs start again from 0 J");
+        memset(&meter->book, 0, sizeof(meter->book));
+    }
+    if (saved)
+        restore_baselines(&meter->book.lasting, saved);
+    if (!(meter->root = sj_root_create(root, err)) ||
+        !(meter->cputime = sj_cputime_create(meter->root, err)) ||
+        !(meter->channels =
+              sj_channels_create(&meter->book, meter->root, &meter->options, log, err)) ||
+        !(meter->roster = sj_roster_create(ledger, &meter->book.accounts, meter->root))) {
+        sj_meter_destroy(meter);
+        return NULL;
+    }
+    meter->cores = sj_cores_create(meter->channels);
+    return meter;
+}
+
+void sj_meter_destroy(struct sj_meter *meter)
+{
+    if (!meter)
+        return;
+    sj_roster_destroy(meter->roster);
+    sj_cores_destroy(meter->cores);
+    sj_channels_destroy(meter->channels);
+    sj_cputime_destroy(meter->cputime);
+    sj_root_destroy(meter->root);
+    free(meter);
+}
+
+/* False if the interval's busy time is not known. */
+static bool read_busy_time(struct sj_meter *meter, const struct sj_layout *layout)
+{
+    struct sj_book *book = &meter->book;
+    struct sj_cpuset online = {0};
+    bool known = sj_cputime_read(meter->cputime, &online, meter->busy_ns) == 0;
+
+    SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
+        bool comparable = sj_cpuset_has(&online, cpu) && sj_cpuset_has(&book->online, cpu);
+        meter->interval.busy_ns[cpu] =
+            comparable ? sj_excess(meter->busy_ns[cpu], book->busy_ns[cpu]) : 0;
+    }
+    SJ_FOR_EACH_CPU (cpu, &online)
+        book->busy_ns[cpu] = meter->busy_ns[cpu];
+    known &= book->online.used > 0;
+    meter->cpus_changed |= known && !sj_cpuset_equal(&online, &book->online);
+    book->online = online;
+    return known;
+}
+
+static void set_flow(struct sj_flow *flow, const struct sj_energy *energy,
+                     struct sj_baseline *baseline, const struct sj_idle_option *option,
+                     struct sj_observation seen)
+{
+    seen.uj = energy->uj;
+    seen.exact &= energy->exact;
+    sj_baseline_observe(baseline, &seen);
+    *flow = (struct sj_flow){
+        .known = energy->known,
+        .energy = {energy->uj, energy->estimated_uj},
+        .idle_uj = option->set ? sj_energy_uj(option->watts, seen.ns)
+                               : sj_baseline_idle_uj(baseline, &seen),
+        .idle_guessed = !option->set && !baseline->learned,
+    };
+}
+
+/* Fill in the interval since the last settlement, and return its end. */
+static uint64_t measure(struct sj_meter *meter, const struct sj_layout *layout)
+{
+    const struct sj_idle_option *set_idle[SJ_PARTS] = {&meter->options.idle_cpu,
+                                                       &meter->options.idle_dram};
+    struct sj_interval *interval = &meter->interval;
+    struct sj_energy energy[SJ_MAX_SOCKETS][SJ_PARTS];
+    uint64_t now_ns = sj_channels_read(meter->channels, energy), busy_ns[SJ_MAX_SOCKETS] = {0};
+    struct sj_observation seen = {.exact = read_busy_time(meter, layout)};
+
+    seen.ns = interval->ns = meter->book.settled_ns ? now_ns - meter->book.settled_ns : 0;
+    SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
+        busy_ns[layout->socket_of[cpu]] += interval->busy_ns[cpu];
+        seen.node_busy_ns += interval->busy_ns[cpu];
+        seen.node_cpus++;
+    }
+    for (int socket = 0; seen.ns && socket < layout->nsockets; socket++) {
+        seen.busy_ns = busy_ns[socket];
+        seen.cpus = layout->cpus_on[socket];
+        for (int part = 0; part < SJ_PARTS; part++)
+            set_flow(&interval->flows[socket][part], &energy[socket][part],
+                     &meter->book.lasting.baselines[socket][part], set_idle[part], seen);
+    }
+    return now_ns;
+}
+
+static void update_rates(struct sj_book *book, uint64_t now_ns)
+{
+    struct sj_accounts *accounts = &book->accounts;
+
+    sj_rate_update(&book->node_rate, &accounts->node, now_ns);
+    for (uint32_t i = 0; i < accounts->njobs; i++)
+        sj_rate_update(&accounts->jobs[i].rate, &accounts->jobs[i].account, now_ns);
+    for (uint32_t i = 0; i < accounts->nsteps; i++)
+        sj_rate_update(&accounts->steps[i].rate, &accounts->steps[i].account, now_ns);
+}
+
+/* Reading a core's counter interrupts it, which is worth it only between jobs. */
+static bool wants_cores(const struct sj_meter *meter)
+{
+    return meter->cores && sj_roster_running_jobs(meter->roster) > 1;
+}
+
+static void settle(struct sj_meter *meter, bool tick, bool cores_read)
+{
+    struct sj_desk *desk = sj_ledger_desk(meter->ledger);
+    struct sj_book *book = &meter->book;
+    struct sj_site site = {.layout = sj_channels_layout(meter->channels),
+                           .step_cpus = sj_roster_cpus(meter->roster),
+                           .charge_idle = meter->options.charge_idle};
+
+    meter->asks_served = desk->asks;
+    uint32_t node_asked = desk->node_asked;
+    bool for_node = node_asked != book->node_answered;
+    sj_roster_look(meter->roster, tick);
+    uint64_t now_ns = measure(meter, site.layout);
+    if (cores_read)
+        sj_cores_update(meter->cores, book->busy_ns);
+    site.price = sj_cores_prices(meter->cores);
+    sj_accrue(&book->accounts, &site, &meter->interval);
+    bool anyone_due = sj_roster_update(meter->roster, now_ns);
+    if (tick || for_node || anyone_due)
+        sj_divide(&book->accounts, &site, tick || for_node);
+    sj_roster_retire(meter->roster);
+    if (tick || for_node) {
+        book->divided_ns = now_ns;
+        book->node_answered = node_asked;
+        update_rates(book, now_ns);
+        sj_book_date(book, time(NULL) / SJ_DAY_SECONDS);
+    }
+    book->settled_ns = now_ns;
+    sj_ledger_publish(meter->ledger, book);
+    if (anyone_due || for_node)
+        sj_bell_ring(&desk->answers);
+}
+
+void sj_meter_settle(struct sj_meter *meter)
+{
+    settle(meter, false, false);
+}
+
+static bool is_asked(const struct sj_meter *meter)
+{
+    return sj_ledger_desk(meter->ledger)->asks != meter->asks_served;
+}
+
+/* Waking hundreds of sleeping cores takes long, so requests are served meanwhile. */
+static void read_cores(struct sj_meter *meter, struct sj_sampler *sampler)
+{
+    uint64_t deadline_ns = sj_now_ns() + CORES_TIMEOUT_NS;
+
+    sj_sampler_request(sampler, SJ_BATCH_CORES);
+    while (!sj_sampler_wait(sampler, SJ_BATCH_CORES, 5 * SJ_MS) && sj_now_ns() < deadline_ns)
+        if (is_asked(meter))
+            sj_meter_settle(meter);
+}
+
+void sj_meter_tick(struct sj_meter *meter)
+{
+    struct sj_sampler *sampler = sj_sensors_sampler(sj_channels_sensors(meter->channels));
+    bool cores_read = wants_cores(meter);
+
+    meter->next_tick_ns = sj_now_ns() + TICK_NS;
+    if (cores_read)
+        read_cores(meter, sampler);
+    settle(meter, true, cores_read);
+    if (meter->cores && !cores_read)
+        sj_cores_rest(meter->cores);
+    sj_sampler_request(sampler, SJ_BATCH_SLOW);
+    if (sj_channels_maintain(meter->channels, meter->cpus_changed, meter->book.settled_ns)) {
+        sj_cores_destroy(meter->cores);
+        meter->cores = sj_cores_create(meter->channels);
+        meter->cpus_changed = false;
+        sj_meter_settle(meter); /* new sensors count from their first reading */
+    }
+}
+
+void sj_meter_serve(struct sj_meter *meter)
+{
+    bool cores_needed = wants_cores(meter) && sj_cores_are_resting(meter->cores);
+
+    if (!cores_needed && !is_asked(meter))
+        sj_bell_wait(&sj_ledger_desk(meter->ledger)->asks, meter->asks_served, meter->next_tick_ns);
+    if (cores_needed || sj_now_ns() >= meter->next_tick_ns)
+        sj_meter_tick(meter);
+    else if (is_asked(meter))
+        sj_meter_settle(meter);
+}

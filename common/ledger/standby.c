@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The thread that stands in for slurmd. */
+#include "ledger/standby.h"
+
+#include <stdlib.h>
+
+#include "ledger/meter.h"
+
+/* Counters take minutes to wrap, and a step that needs the meter rings. The pace is set by
+ * suspension, for which Slurm has no hook. */
+#define LOOK_NS (2 * SJ_SECOND)
+#define AWAY_NS (1500 * SJ_MS)
+#define STOP_NS SJ_SECOND
+
+struct sj_standby {
+    struct sj_ledger *ledger;
+    struct sj_slot *slot;
+    struct sj_places places;
+    bool (*is_suspended)(void);
+    pthread_t thread;
+    _Atomic bool stop, metering;
+};
+
+static void report_suspension(const struct sj_standby *standby)
+{
+    uint32_t suspended = standby->is_suspended();
+
+    if (atomic_exchange(&standby->slot->suspended, suspended) != suspended)
+        sj_bell_ring(&sj_ledger_desk(standby->ledger)->asks);
+}
+
+static bool is_needed(const struct sj_standby *standby)
+{
+    return !standby->stop && !sj_ledger_is_locked(standby->ledger, SJ_LOCK_RESIDENT);
+}
+
+/* Logs nothing: a step's errors go to the user's output, and slurmd has said it all. */
+static void stand_in(struct sj_standby *standby)
+{
+    struct sj_options options;
+
+    if (!is_needed(standby) || !sj_ledger_lock(standby->ledger, SJ_LOCK_METER))
+        return;
+    standby->metering = true;
+    sj_options_load(&options, standby->places.conf, NULL);
+    struct sj_meter *meter =
+        sj_meter_create(standby->ledger, standby->places.root, &options, NULL, NULL, NULL);
+    while (meter && is_needed(standby)) {
+        sj_meter_serve(meter);
+        report_suspension(standby);
+    }
+    if (meter)
+        sj_meter_settle(meter);
+    sj_meter_destroy(meter);
+    standby->metering = false;
+    sj_ledger_unlock(standby->ledger, SJ_LOCK_METER);
+}
+
+static void *run(void *arg)
+{
+    struct sj_standby *standby = arg;
+    const struct sj_payer node = {.slot = -1};
+    uint32_t seen = standby->slot->bell;
+
+    while (!standby->stop) {
+        report_suspension(standby);
+        uint32_t rung = standby->slot->bell;
+        if (rung != seen || sj_usage_read(standby->ledger, node).as_of_ns + AWAY_NS < sj_now_ns())
+            stand_in(standby);
+        seen = rung;
+        if (!standby->stop)
+            sj_bell_wait(&standby->slot->bell, seen, sj_now_ns() + LOOK_NS);
+    }
+    return NULL;
+}
+
+struct sj_standby *sj_standby_start(struct sj_ledger *ledger, const struct sj_tenant *tenant,
+                                    const struct sj_places *places, bool (*is_suspended)(void))
+{
+    struct sj_standby *standby = calloc(1, sizeof(*standby));
+
+    if (!standby)
+        return NULL;
+    standby->ledger = ledger;
+    standby->slot = sj_tenant_slot(tenant);
+    standby->places = *places;
+    standby->is_suspended = is_suspended;
+    if (sj_thread_start(&standby->thread, "sjoule-standby", run, standby) < 0) {
+        free(standby);
+        return NULL;
+    }
+    return standby;
+}
+
+bool sj_standby_stop(struct sj_standby *standby)
+{
+    if (!standby)
+        return true;
+    standby->stop = true;
+    sj_bell_ring(&standby->slot->bell);
+    if (standby->metering)
+        sj_bell_ring(&sj_ledger_desk(standby->ledger)->asks);
+    if (!sj_thread_join(standby->thread, STOP_NS))
+        return false;
+    free(standby);
+    return true;
+}
