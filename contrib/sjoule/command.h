@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the subcommands of sjoule share. */
+#ifndef SJOULE_SJOULE_COMMAND_H
+#define SJOULE_SJOULE_COMMAND_H
+
+#include <jansson.h>
+#include <libsmartcols/libsmartcols.h>
+
+#include "base/options.h"
+
+#define EXIT_USAGE 2
+
+int cmd_sensors(int argc, char **argv);
+
+/* Print "sjoule: ..." on standard error, and return EXIT_FAILURE. */
+int complain(const char *format, ...) SJ_PRINTF(1, 2);
+
+/* For a bad command line: point to --help, and return EXIT_USAGE. With `argument` NULL, getopt has
+ * named the fault already. */
+int usage_error(const char *command, const char *argument);
+
+void log_to_stderr(enum sj_log_level level, const char *message);
+
+/* From `path`, or if that is NULL from the site's file. Bad lines are reported and skipped. Fails
+ * only if a file that was named does not exist. */
+int load_options(struct sj_options *options, const char *path);
+
+/* A JSON string of any bytes: what is not UTF-8 becomes '?'. */
+json_t *json_text(const char *text);
+
+/* Print and release a document. NULL stands for one that could not be built. */
+int print_json(json_t *document);
+
+struct column {
+    const char *title;
+    int flags; /* SCOLS_FL_* */
+};
+
+/* Tables show control characters as escapes. */
+struct libscols_table *table_create(const struct column *columns, size_t count);
+void table_cell(struct libscols_line *row, size_t column, const char *format, ...) SJ_PRINTF(3, 4);
+
+/* Print a table that has rows, and release it. */
+void table_print(struct libscols_table *table);
+
+#endif

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* acct_gather_energy/sjoule: Slurm's entry points. */
+#include "acct_gather_energy/step.h"
+#include "slurm/host.h"
+#include "slurm/private.h"
+
+SJ_EXPORT const char plugin_name[] = "AcctGatherEnergy sjoule plugin";
+SJ_EXPORT const char plugin_type[] = "acct_gather_energy/sjoule";
+SJ_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
+
+static enum sj_host host;
+static struct sj_resident *resident;
+static struct sj_options options; /* in slurmctld, only to show them */
+
+static void start_meter(void)
+{
+    static bool warned; /* a reconfigure calls init() again */
+    struct sj_host_node node;
+    struct sj_error err;
+
+    if (!(slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN) && !warned) {
+        warned = true;
+        sj_host_log(SJ_LOG_ERROR, "a job's energy will lack its batch script and its idle time, "
+                                  "since Slurm then adds up srun steps only; set "
+                                  "PrologFlags=Contain in slurm.conf");
+    }
+    if (sj_host_node(&node, &err) < 0)
+        slurm_error("sjoule: no joules are reported: %s", err.text);
+    else if (!(resident = sj_resident_start(&node.places, sj_host_log)))
+        slurm_error("sjoule: no joules are reported: cannot start a thread: %m");
+}
+
+/* Never fails: that would stop the daemon. */
+SJ_EXPORT int init(void)
+{
+    char path[512];
+
+    host = sj_host_kind();
+    if (host == SJ_HOST_SLURMD && !resident) {
+        start_meter();
+    } else if (host == SJ_HOST_SLURMCTLD) {
+        sj_host_conf_path(path, sizeof(path));
+        sj_options_load(&options, path, sj_host_log);
+    }
+    return SLURM_SUCCESS;
+}
+
+SJ_EXPORT void fini(void)
+{
+    sj_resident_stop(resident);
+    resident = NULL;
+    sj_step_end();
+}
+
+/* Slurm has no way to say "not measured" for joules that it does not also add up as a number, so
+ * an unmetered step leaves them at 0, as with no energy plugin. Watts of a node can be absent. */
+static void report_energy(acct_gather_energy_t *energy, bool settled)
+{
+    struct sj_usage usage = resident ? sj_resident_usage(resident, settled) : sj_step_poll();
+    uint64_t uj = sj_account_total_uj(&usage.account);
+
+    energy->consumed_energy = uj / SJ_MICRO;
+    energy->ave_watts = (uint32_t)(sj_watts(uj, sj_account_sensed_ns(&usage.account)) + 0.5);
+    if (usage.rate.known)
+        energy->current_watts = (uint32_t)(usage.rate.watts + 0.5);
+    else
+        energy->current_watts = host == SJ_HOST_SLURMSTEPD ? energy->ave_watts : NO_VAL;
+    energy->poll_time = time(NULL);
+}
+
+SJ_EXPORT int acct_gather_energy_p_get_data(enum acct_energy_type type, void *data)
+{
+    switch (type) {
+    case ENERGY_DATA_JOULES_TASK:
+    case ENERGY_DATA_STRUCT:
+        report_energy(data, true);
+        return SLURM_SUCCESS;
+    case ENERGY_DATA_NODE_ENERGY:
+    case ENERGY_DATA_NODE_ENERGY_UP:
+        report_energy(data, false);
+        return SLURM_SUCCESS;
+    case ENERGY_DATA_LAST_POLL:
+        *(time_t *)data = time(NULL);
+        return SLURM_SUCCESS;
+    case ENERGY_DATA_SENSOR_CNT:
+        *(uint16_t *)data = 1; /* with none, slurmd would leave the request unanswered */
+        return SLURM_SUCCESS;
+    default:
+        return SLURM_ERROR;
+    }
+}
+
+SJ_EXPORT int acct_gather_energy_p_set_data(enum acct_energy_type type, void *data)
+{
+    if (host == SJ_HOST_SLURMSTEPD && type == ENERGY_DATA_STEP_PTR)
+        sj_step_begin(data);
+    else if (host == SJ_HOST_SLURMSTEPD && type == ENERGY_DATA_PROFILE)
+        sj_step_profile();
+    return SLURM_SUCCESS;
+}
+
+/* The meter keeps its own time. */
+SJ_EXPORT int acct_gather_energy_p_update_node_energy(void)
+{
+    return SLURM_SUCCESS;
+}
+
+/* Options stay out of acct_gather.conf, where a leftover key would stop the daemons. */
+SJ_EXPORT void acct_gather_energy_p_conf_options(void *table, const int *count)
+{
+    (void)table;
+    (void)count;
+}
+
+SJ_EXPORT void acct_gather_energy_p_conf_set(int context, void *table)
+{
+    (void)context;
+    (void)table;
+}
+
+SJ_EXPORT void acct_gather_energy_p_conf_values(void **list)
+{
+    if (host == SJ_HOST_SLURMCTLD)
+        sj_host_show_options(*list, &options);
+}
