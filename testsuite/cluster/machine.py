@@ -34,7 +34,6 @@ class Machine:
     def __init__(self, model: Model, usage_percpu: str) -> None:
         self.model = model
         self.lock = threading.Lock()
-        self.wraps = 0
         self._usage_percpu = usage_percpu
         self._born = time.monotonic()
         self._busy_at_birth = host_busy_seconds(usage_percpu)
@@ -96,12 +95,17 @@ class Machine:
             self._offsets[domain, number] = first - joules
         return joules + self._offsets[domain, number]
 
+    def _wide_counts(self, domain: Domain, number: int) -> int:
+        return int(self.reading(domain, number) * 2 ** self.bits(domain))
+
+    def wraps(self) -> int:
+        """How often a package counter has wrapped since it was first read."""
+        return max((self._wide_counts(*key) >> 32 for key in self._offsets if key[0] == "package"),
+                   default=0)
+
     def counts(self, domain: Domain, number: int) -> int:
         """The hardware's own 32-bit counter."""
-        wraps, counts = divmod(int(self.reading(domain, number) * 2 ** self.bits(domain)), 2**32)
-        if domain == "package":
-            self.wraps = max(self.wraps, wraps)
-        return counts
+        return self._wide_counts(domain, number) & 0xFFFFFFFF
 
     def msr(self, cpu: int, register: int) -> int | None:
         """None for a register that this processor lacks."""

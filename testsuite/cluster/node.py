@@ -17,7 +17,7 @@ class Truth:
     seconds: float
     joules: float  # packages and DRAM
     busy: dict[int, float]  # seconds, by CPU
-    wraps: int  # of the package counters, as far as they were read
+    wraps: int  # of the package counters
     faulty_reads: int  # that failed or hung
 
     @classmethod

@@ -50,7 +50,7 @@ class Simulator(fusepy.Operations):  # type: ignore[misc]
         machine = self.machine
         return json.dumps({
             "seconds": machine.age(), "joules": machine.total(), "busy": machine.busy_seconds(),
-            "wraps": machine.wraps, "faulty_reads": self.faulty_reads}) + "\n"
+            "wraps": machine.wraps(), "faulty_reads": self.faulty_reads}) + "\n"
 
     def obey(self, order: list[str]) -> None:
         match order:

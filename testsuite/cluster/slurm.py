@@ -83,6 +83,9 @@ class Cluster:
             "slurmctld", [*self.nodes[0].view, *wrapper, "slurmctld", "-D"],
             lambda: self.listens(SLURMCTLD_PORT))
 
+    def node(self, name: str) -> Node:
+        return next(node for node in self.nodes if node.name == name)
+
     def node_states(self) -> list[str]:
         return self.run("sinfo -hN -o %T").split()
 

@@ -37,7 +37,6 @@ def test_job_on_two_nodes_sums_what_was_measured(cluster, nodes, metered):
     pytest.param(BARE, r"\w", id="no-sensor"),
     pytest.param(UNREADABLE, "(?i)permission denied", id="unreadable")])
 def test_node_that_cannot_measure_runs_jobs_and_invents_nothing(cluster, name, cause):
-    node = next(node for node in cluster.nodes if node.name == name)
     job = Job(cluster, "srun sleep 1; srun true", f"{WHOLE_NODE} -w {name}").finish()
     assert job.sacct("State")[""] == "COMPLETED"
     assert job.output() == ""
@@ -46,6 +45,10 @@ def test_node_that_cannot_measure_runs_jobs_and_invents_nothing(cluster, name, c
     everything = cluster.run(f"sacct -P --noconvert -j {job.id} -o ALL")
     assert [marker for marker in UNSET_MARKERS if marker in everything] == []
     assert re.search("CurrentWatts=n/[sa]", cluster.run(f"scontrol show node {name}"))
-    (line,) = containing("sjoule:", node.log())
+    (line,) = containing("sjoule:", cluster.node(name).log())
     assert re.search(cause, line.partition("sjoule: no energy sensor")[2])
-    assert node.run("sjoule sensors >/dev/null 2>&1 || echo $?") == "1"
+
+
+@pytest.mark.parametrize("name", [BARE, UNREADABLE], ids=["no-sensor", "unreadable"])
+def test_sensors_command_fails_where_nothing_counts(cluster, name):
+    assert cluster.node(name).run("sjoule sensors >/dev/null 2>&1 || echo $?") == "1"

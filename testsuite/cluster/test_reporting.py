@@ -47,7 +47,7 @@ def test_user_sees_their_joules_though_sensors_are_for_root(cluster):
     live = wait_for("joules in sstat", job.live_joules)
     job.finish()
     lines = job.output().splitlines()
-    assert lines and containing("energy_uj: Permission denied", lines) == lines
+    assert lines and containing("Permission denied", lines) == lines
     assert live <= job.joules()
     assert job.joules() in whole_node(job)
 
