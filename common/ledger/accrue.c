@@ -160,9 +160,11 @@ static void accrue_time(struct sj_accounts *accounts, const struct sj_layout *la
     time.metered_ns = all ? time.sensed_ns[SJ_PART_CPU] : 0;
     add_time(&accounts->node, &time);
     for (unsigned job = 0; job < accounts->njobs; job++)
-        add_time(&accounts->jobs[job].account, &time);
+        if (accounts->jobs[job].used)
+            add_time(&accounts->jobs[job].account, &time);
     for (unsigned step = 0; step < accounts->nsteps; step++)
-        add_time(&accounts->steps[step].account, &time);
+        if (accounts->steps[step].used)
+            add_time(&accounts->steps[step].account, &time);
 }
 
 void sj_charge(struct sj_accounts *accounts, struct sj_account *payer, enum sj_part part,

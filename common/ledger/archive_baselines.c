@@ -78,7 +78,7 @@ void sj_baselines_load(const char *folder, const char *machine, struct sj_lastin
 static void print_periods(FILE *out, const char *key, const struct sj_periods *periods)
 {
     if (periods->seconds > 0)
-        fprintf(out, "%s=%.3f %.4f %.3f\n", key, periods->joules / periods->seconds,
+        fprintf(out, "%s=%.3f %.4f %.6f\n", key, periods->joules / periods->seconds,
                 periods->busy_seconds / periods->seconds, periods->seconds);
 }
 

@@ -12,6 +12,8 @@
 /* A quiet socket beside a busy one still serves its memory and cannot sleep deeply. It is better
  * than nothing on a node that is never all quiet. */
 #define BESIDE_LOAD_WEIGHT 0.02
+/* A period with this share of the load that still passes for quiet has half the weight. */
+#define TRUSTED_SHARE 0.125
 
 static double quiet_limit(int cpus)
 {
@@ -44,8 +46,10 @@ static void close_period(struct sj_baseline *baseline, const struct sj_observati
         add(&baseline->loaded, period);
         return;
     }
-    add(&baseline->quiet,
-        shortened(period, (node_quiet ? 1 : BESIDE_LOAD_WEIGHT) * period.seconds));
+    /* The more that ran, the less sure its correction: weigh by the inverse of that variance. */
+    double doubt = baseline->recent_load / (TRUSTED_SHARE * quiet_limit(seen->cpus));
+    double weight = (node_quiet ? 1 : BESIDE_LOAD_WEIGHT) / (1 + doubt * doubt);
+    add(&baseline->quiet, shortened(period, weight * period.seconds));
     baseline->quiet_seen_seconds += period.seconds;
     baseline->learned |= baseline->quiet_seen_seconds >= LEARNED_AFTER_PERIODS * PERIOD_SECONDS;
 }

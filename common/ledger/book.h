@@ -5,6 +5,7 @@
 
 #include "ledger/attribution.h"
 #include "ledger/baseline.h"
+#include "machine/cputime.h"
 #include "sensors/sensor.h"
 
 #define SJ_MAX_CHANNELS 128
@@ -47,8 +48,7 @@ struct sj_book {
     struct sj_lasting lasting;
     struct sj_totals dated; /* how much is in the days already */
 
-    struct sj_cpuset online;
-    uint64_t busy_ns[SJ_MAX_CPUS];
+    struct sj_cputime_marks cputime;
     uint32_t nchannels;
     struct sj_channel channels[SJ_MAX_CHANNELS];
 

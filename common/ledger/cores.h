@@ -12,7 +12,7 @@ struct sj_cores *sj_cores_create(const struct sj_channels *channels);
 void sj_cores_destroy(struct sj_cores *cores);
 
 /* Price the time since the last call, from a fresh batch of readings and each CPU's busy time
- * since boot. The first call only takes a starting point. */
+ * so far. The first call only takes a starting point. */
 void sj_cores_update(struct sj_cores *cores, const uint64_t *busy_ns);
 
 /* Forget readings and prices, because the counters are no longer followed. */

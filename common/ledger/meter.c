@@ -7,7 +7,6 @@
 
 #include "ledger/cores.h"
 #include "ledger/roster.h"
-#include "machine/cputime.h"
 
 #define TICK_NS SJ_SECOND
 #define CORES_TIMEOUT_NS (250 * SJ_MS)
@@ -24,7 +23,7 @@ struct sj_meter {
     uint32_t asks_served;
     uint64_t next_tick_ns;
     bool cpus_changed;
-    uint64_t busy_ns[SJ_MAX_CPUS];
+    uint64_t busy_ns[SJ_MAX_CPUS]; /* since this meter began */
     struct sj_interval interval;
     struct sj_book book; /* private, so that nothing written to the file can mislead an index */
 };
@@ -90,23 +89,15 @@ void sj_meter_destroy(struct sj_meter *meter)
 }
 
 /* False if the interval's busy time is not known. */
-static bool read_busy_time(struct sj_meter *meter, const struct sj_layout *layout)
+static bool read_busy_time(struct sj_meter *meter)
 {
-    struct sj_book *book = &meter->book;
-    struct sj_cpuset online = {0};
-    bool known = sj_cputime_read(meter->cputime, &online, meter->busy_ns) == 0;
+    struct sj_cputime_marks *marks = &meter->book.cputime;
+    struct sj_cpuset before = marks->online;
 
-    SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
-        bool comparable = sj_cpuset_has(&online, cpu) && sj_cpuset_has(&book->online, cpu);
-        meter->interval.busy_ns[cpu] =
-            comparable ? sj_excess(meter->busy_ns[cpu], book->busy_ns[cpu]) : 0;
-    }
-    SJ_FOR_EACH_CPU (cpu, &online)
-        book->busy_ns[cpu] = meter->busy_ns[cpu];
-    known &= book->online.used > 0;
-    meter->cpus_changed |= known && !sj_cpuset_equal(&online, &book->online);
-    book->online = online;
-    return known;
+    if (sj_cputime_read(meter->cputime, marks, meter->interval.busy_ns) < 0 || !before.used)
+        return false;
+    meter->cpus_changed |= !sj_cpuset_equal(&before, &marks->online);
+    return true;
 }
 
 static void set_flow(struct sj_flow *flow, const struct sj_energy *energy,
@@ -133,11 +124,12 @@ static uint64_t measure(struct sj_meter *meter, const struct sj_layout *layout)
     struct sj_interval *interval = &meter->interval;
     struct sj_energy energy[SJ_MAX_SOCKETS][SJ_PARTS];
     uint64_t now_ns = sj_channels_read(meter->channels, energy), busy_ns[SJ_MAX_SOCKETS] = {0};
-    struct sj_observation seen = {.exact = read_busy_time(meter, layout)};
+    struct sj_observation seen = {.exact = read_busy_time(meter)};
 
     seen.ns = interval->ns = meter->book.settled_ns ? now_ns - meter->book.settled_ns : 0;
     SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
         busy_ns[layout->socket_of[cpu]] += interval->busy_ns[cpu];
+        meter->busy_ns[cpu] += interval->busy_ns[cpu];
         seen.node_busy_ns += interval->busy_ns[cpu];
         seen.node_cpus++;
     }
@@ -182,7 +174,7 @@ static void settle(struct sj_meter *meter, bool tick, bool cores_read)
     sj_roster_look(meter->roster, tick);
     uint64_t now_ns = measure(meter, site.layout);
     if (cores_read)
-        sj_cores_update(meter->cores, book->busy_ns);
+        sj_cores_update(meter->cores, meter->busy_ns);
     site.price = sj_cores_prices(meter->cores);
     sj_accrue(&book->accounts, &site, &meter->interval);
     bool anyone_due = sj_roster_update(meter->roster, now_ns);

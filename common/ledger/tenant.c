@@ -133,7 +133,7 @@ bool sj_tenant_await_others(const struct sj_tenant *tenant, uint64_t timeout_ns)
                sj_ledger_is_locked(tenant->ledger, i)) {
             if (sj_now_ns() >= deadline_ns)
                 return false;
-            usleep(10000);
+            usleep(2000);
         }
     }
     return true;

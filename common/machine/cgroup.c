@@ -129,3 +129,11 @@ int sj_cgroup_usage_ns(int fd, const struct sj_cgroup *cgroup, uint64_t *usage_n
     *usage_ns *= 1000;
     return 0;
 }
+
+int sj_cgroup_open_usage_by_cpu(const struct sj_cgroup_mounts *mounts)
+{
+    errno = ENOENT;
+    return mounts->points[1]
+               ? sj_root_open(mounts->root, "%s/cpuacct.usage_percpu", mounts->points[1])
+               : -1;
+}

@@ -29,4 +29,7 @@ int sj_cgroup_open_usage(const struct sj_cgroup_mounts *mounts, const struct sj_
 /* CPU time since the group was made, of its subgroups too. Fails once the group is removed. */
 int sj_cgroup_usage_ns(int fd, const struct sj_cgroup *cgroup, uint64_t *usage_ns);
 
+/* Open the root group's CPU time in nanoseconds, a number for each CPU. Only v1 has it. */
+int sj_cgroup_open_usage_by_cpu(const struct sj_cgroup_mounts *mounts);
+
 #endif
