@@ -13,3 +13,4 @@ EXTRA_DIST = README.md CHANGELOG.md
 include common/Makefile.am
 include plugins/Makefile.am
 include contrib/Makefile.am
+include testsuite/Makefile.am

@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+check_LTLIBRARIES = testsuite/libsupport.la
+testsuite_libsupport_la_LIBADD = common/libcommon.la
+testsuite_libsupport_la_SOURCES = \
+	testsuite/support/node.c \
+	testsuite/support/node.h \
+	testsuite/support/tree.c \
+	testsuite/support/tree.h
+
+AM_CPPFLAGS += -iquote $(srcdir)/testsuite $(CMOCKA_CFLAGS)
+LDADD = testsuite/libsupport.la $(CMOCKA_LIBS)
+
+if HAVE_CMOCKA
+check_PROGRAMS = \
+	testsuite/unit/test_counter \
+	testsuite/unit/test_machine \
+	testsuite/unit/test_meter \
+	testsuite/unit/test_options \
+	testsuite/unit/test_properties \
+	testsuite/unit/test_rules \
+	testsuite/unit/test_sensors \
+	testsuite/unit/test_threads
+TESTS = $(check_PROGRAMS)
+endif
+
+STAGE = testsuite/unit/stage.c testsuite/unit/stage.h
+WRAP_CLOCK = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime
+testsuite_unit_test_meter_SOURCES = testsuite/unit/test_meter.c $(STAGE)
+testsuite_unit_test_meter_LDFLAGS = $(WRAP_CLOCK)
+testsuite_unit_test_rules_SOURCES = testsuite/unit/test_rules.c $(STAGE)
+testsuite_unit_test_rules_LDFLAGS = $(WRAP_CLOCK)
+testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
+
+EXTRA_PROGRAMS = testsuite/bench/bench_ledger
+CLEANFILES = $(EXTRA_PROGRAMS)
+EXTRA_DIST += testsuite/unit/unit.h
+
+.PHONY: bench
+bench: all $(EXTRA_PROGRAMS)
+	testsuite/bench/bench_ledger
