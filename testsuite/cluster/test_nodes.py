@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Jobs that span nodes, and nodes that cannot measure."""
+import json
 import re
 from dataclasses import replace
 
@@ -50,5 +51,6 @@ def test_node_that_cannot_measure_runs_jobs_and_invents_nothing(cluster, name, c
 
 
 @pytest.mark.parametrize("name", [BARE, UNREADABLE], ids=["no-sensor", "unreadable"])
-def test_sensors_command_fails_where_nothing_counts(cluster, name):
-    assert cluster.node(name).run("sjoule sensors >/dev/null 2>&1 || echo $?") == "1"
+def test_sensors_command_counts_nothing_without_a_readable_sensor(cluster, name):
+    sensors = json.loads(cluster.node(name).run("sjoule sensors --json"))["sensors"]
+    assert [sensor for sensor in sensors if sensor["counted"]] == []
