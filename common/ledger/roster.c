@@ -8,7 +8,7 @@
 
 /* Each test walks the kernel's list of locks, so a crowded node takes turns. A dead step matters
  * to others only once its CPUs are allocated again, and then it is tested at once. */
-#define LIFE_TESTS_PER_TICK 8
+#define LIFE_TESTS_PER_TICK 4
 
 struct member {
     int fd; /* of its CPU time, if has_fd */
@@ -91,6 +91,11 @@ unsigned sj_roster_running_jobs(const struct sj_roster *roster)
     return roster->running_jobs;
 }
 
+static bool is_admitted(const struct sj_roster *roster, uint32_t index)
+{
+    return index < roster->accounts->nsteps && roster->accounts->steps[index].used;
+}
+
 static void test_life(struct sj_roster *roster, uint32_t index)
 {
     roster->members[index].leaving |= !sj_ledger_is_locked(roster->ledger, index);
@@ -104,14 +109,15 @@ void sj_roster_look(struct sj_roster *roster, bool tick)
     for (uint32_t i = 0; i < roster->looked; i++) {
         const struct sj_slot *slot = &roster->slots[i];
         struct member *member = &roster->members[i];
-        bool admitted = i < accounts->nsteps && accounts->steps[i].used;
+
         uint32_t state = slot->state;
         member->live = state == SJ_SLOT_LIVE;
         member->ticket = state == SJ_SLOT_FREE ? 0 : slot->ticket;
         member->asked = slot->asked;
         member->suspended = slot->suspended;
-        member->leaving = admitted ? !member->live || member->ticket != accounts->steps[i].ticket
-                                   : state == SJ_SLOT_ENDED;
+        member->leaving = is_admitted(roster, i)
+                              ? !member->live || member->ticket != accounts->steps[i].ticket
+                              : state == SJ_SLOT_ENDED;
     }
     for (uint32_t turn = 0, tests = 0; tick && turn < roster->looked && tests < LIFE_TESTS_PER_TICK;
          turn++) {
@@ -133,7 +139,7 @@ static bool read_usage(struct sj_roster *roster, uint32_t index)
     uint64_t usage_ns;
 
     if (fd < 0)
-        return errno != ENOENT;
+        return errno == EMFILE || errno == ENFILE || errno == ENOMEM;
     if (sj_cgroup_usage_ns(fd, cgroup, &usage_ns) == 0) {
         step->unpaid_ns += sj_excess(usage_ns, step->usage_ns);
         step->usage_ns = usage_ns;
@@ -247,7 +253,7 @@ bool sj_roster_update(struct sj_roster *roster, uint64_t now_ns)
     const struct sj_accounts *accounts = roster->accounts;
 
     for (uint32_t i = 0; i < roster->looked; i++) {
-        bool admitted = i < accounts->nsteps && accounts->steps[i].used;
+        bool admitted = is_admitted(roster, i);
         if (admitted && accounts->steps[i].timed)
             read_usage(roster, i);
         else if (!admitted && roster->members[i].live && !roster->members[i].leaving)
@@ -265,8 +271,7 @@ void sj_roster_retire(struct sj_roster *roster)
         if (!member->leaving)
             continue;
         /* A meter that died before publishing may have freed the slot for its present tenant. */
-        bool relet = i < accounts->nsteps && accounts->steps[i].used &&
-                     accounts->steps[i].ticket != member->ticket;
+        bool relet = is_admitted(roster, i) && accounts->steps[i].ticket != member->ticket;
         if (!relet)
             roster->slots[i].state = SJ_SLOT_FREE;
         accounts->steps[i] = (struct sj_step){0};

@@ -64,6 +64,20 @@ struct sj_cgroup sj_cgroup_of_step(const struct sj_root *root, uint32_t job_id, 
     return cgroup;
 }
 
+/* Other mounts are views of a part, such as containers'. The system's own is the topmost one in the
+ * usual place, and of equals the last, which hides the earlier. */
+static bool is_better_mount(const char *point, const char *best)
+{
+    static const char usual[] = "/sys/fs/cgroup";
+
+    if (!best)
+        return true;
+    if (strncmp(point, usual, strlen(usual)) != 0)
+        return false;
+    return strncmp(best, usual, strlen(usual)) != 0 || strncmp(point, best, strlen(best)) != 0 ||
+           point[strlen(best)] != '/';
+}
+
 struct sj_cgroup_mounts *sj_cgroup_mounts_read(const struct sj_root *root)
 {
     struct sj_cgroup_mounts *mounts = calloc(1, sizeof(*mounts));
@@ -79,9 +93,7 @@ struct sj_cgroup_mounts *sj_cgroup_mounts_read(const struct sj_root *root)
             version = 2;
         else if (strcmp(entry.mnt_type, "cgroup") == 0 && hasmntopt(&entry, "cpuacct"))
             version = 1;
-        /* Later mounts are usually containers' views of a part; the system's own place wins. */
-        if (version &&
-            (!mounts->points[version] || strncmp(entry.mnt_dir, "/sys/fs/cgroup", 14) == 0)) {
+        if (version && is_better_mount(entry.mnt_dir, mounts->points[version])) {
             free(mounts->points[version]);
             mounts->points[version] = strdup(entry.mnt_dir);
         }

@@ -108,7 +108,8 @@ TEST(a_step_has_the_same_cpu_time_in_every_cgroup_layout)
         put(tree_file(&tree, "/proc/self/mounts"),
             "cgroup /sys/fs/cgroup/cpuset cgroup rw,cpuset 0 0\n"
             "cgroup /sys/fs/cgroup/cpu,cpuacct cgroup rw,cpu,cpuacct 0 0\n"
-            "cgroup2 /sys/fs/cgroup/v2 cgroup2 rw 0 0\ncgroup2 /run/box/cgroup cgroup2 rw 0 0\n");
+            "cgroup2 /sys/fs/cgroup/v2 cgroup2 rw 0 0\ncgroup2 /run/box/cgroup cgroup2 rw 0 0\n"
+            "cgroup2 /sys/fs/cgroup/v2/part cgroup2 rw 0 0\n");
         put(tree_file(&tree, "/proc/self/cgroup"), "%s", layouts[i].own);
         put(tree_file(&tree, "%s", layouts[i].file), "%s", layouts[i].content);
         struct sj_cgroup cgroup = sj_cgroup_of_step(root, 42, "3");
