@@ -9,6 +9,11 @@
 /* Each test walks the kernel's list of locks, so a crowded node takes turns. A dead step matters
  * to others only once its CPUs are allocated again, and then it is tested at once. */
 #define LIFE_TESTS_PER_TICK 4
+/* An extern step runs something only if a user logs in to the job, yet extern steps are half of
+ * all cgroups, and reading those is most of a settlement. One that has other steps beside it and
+ * has used no more than its own start needs is read only on every few ticks. */
+#define DORMANT_USAGE_NS (20 * SJ_MS)
+#define DORMANT_TICKS 4
 
 struct member {
     int fd; /* of its CPU time, if has_fd */
@@ -25,7 +30,8 @@ struct sj_roster {
     struct sj_accounts *accounts;
     struct sj_cgroup_mounts *mounts;
     uint32_t looked; /* how many slots */
-    uint32_t next_life_test;
+    uint32_t next_life_test, ticks;
+    bool tick;
     uint64_t spare_fds;
     unsigned running_jobs;
     uint16_t steps_of[SJ_MAX_JOBS]; /* those that stay, by job */
@@ -105,6 +111,8 @@ void sj_roster_look(struct sj_roster *roster, bool tick)
 {
     const struct sj_accounts *accounts = roster->accounts;
 
+    roster->tick = tick;
+    roster->ticks += tick;
     roster->looked = (uint32_t)sj_max(sj_ledger_slots_in_use(roster->ledger), accounts->nsteps);
     for (uint32_t i = 0; i < roster->looked; i++) {
         const struct sj_slot *slot = &roster->slots[i];
@@ -248,13 +256,23 @@ static bool mark_due(struct sj_roster *roster, uint64_t now_ns)
     return anyone;
 }
 
+static bool can_wait(const struct sj_roster *roster, uint32_t index)
+{
+    const struct sj_step *step = &roster->accounts->steps[index];
+    const struct member *member = &roster->members[index];
+
+    return step->kind == SJ_STEP_EXTERN && step->usage_ns < DORMANT_USAGE_NS &&
+           roster->steps_of[step->job] > 1 && !member->leaving && member->asked == step->answered &&
+           !(roster->tick && (roster->ticks + step->job) % DORMANT_TICKS == 0);
+}
+
 bool sj_roster_update(struct sj_roster *roster, uint64_t now_ns)
 {
     const struct sj_accounts *accounts = roster->accounts;
 
     for (uint32_t i = 0; i < roster->looked; i++) {
         bool admitted = is_admitted(roster, i);
-        if (admitted && accounts->steps[i].timed)
+        if (admitted && accounts->steps[i].timed && !can_wait(roster, i))
             read_usage(roster, i);
         else if (!admitted && roster->members[i].live && !roster->members[i].leaving)
             admit(roster, i, now_ns);

@@ -103,6 +103,21 @@ TEST(a_shared_cpu_is_split_and_a_suspended_job_holds_none)
     assert_near(joules(first), 4 * 50 + 3 * (100 + BUSY), 0.01);
 }
 
+TEST(a_login_to_a_job_is_charged_to_it_within_four_seconds_and_to_no_other)
+{
+    stage_begin_known(INTEL);
+    struct node_step *job = start_job(1, "0-1", 0), *other = start_job(2, "2", 1);
+    start_step(1, SJ_STEP_SCRIPT, "0-1", 0);
+    run(3);
+    job->load = 0.5;
+    run(4);
+    double job_before = joules(job), other_before = joules(other);
+    assert_true(other_before <= 7 * (IDLE_PER_CPU + BUSY) + 0.01);
+    run(10);
+    assert_near(joules(job) - job_before, 10 * (2 * IDLE_PER_CPU + BUSY), 0.01);
+    assert_near(joules(other) - other_before, 10 * (IDLE_PER_CPU + BUSY), 0.01);
+}
+
 TEST(each_socket_has_its_own_price)
 {
     stage_begin_known(INTEL);
@@ -235,6 +250,8 @@ int main(void)
                                   stage_end),
         cmocka_unit_test_teardown(steps_are_disjoint_and_the_extern_step_has_the_job, stage_end),
         cmocka_unit_test_teardown(a_shared_cpu_is_split_and_a_suspended_job_holds_none, stage_end),
+        cmocka_unit_test_teardown(
+            a_login_to_a_job_is_charged_to_it_within_four_seconds_and_to_no_other, stage_end),
         cmocka_unit_test_teardown(each_socket_has_its_own_price, stage_end),
         cmocka_unit_test_teardown(a_job_that_runs_outside_its_cpus_still_pays, stage_end),
         cmocka_unit_test_teardown(per_core_counters_tell_hot_from_cool_on_one_socket, stage_end),
