@@ -53,7 +53,7 @@ class Configuration:
             "SelectTypeParameters": "CR_Core",
             "SchedulerParameters": "batch_sched_delay=0,sched_interval=1,sched_min_interval=0",
             "AccountingStorageType": "accounting_storage/slurmdbd",
-            "AccountingStorageHost": "localhost",
+            "AccountingStorageHost": "127.0.0.1",
             "JobAcctGatherType": "jobacct_gather/cgroup",
             "AcctGatherEnergyType": "acct_gather_energy/sjoule",
             "AcctGatherNodeFreq": 2,

@@ -50,8 +50,9 @@ def set_up_network() -> None:
     run("ip", "link", "set", "lo", "up")
     # Slurm resolves with AI_ADDRCONFIG, which needs an address other than 127.0.0.1.
     run("ip", "address", "add", "127.0.0.2/8", "dev", "lo")
-    (WORK / "hosts").write_text(f"127.0.0.1 localhost {HOSTNAME}\n")
-    run("mount", "--bind", WORK / "hosts", "/etc/hosts")
+    if os.path.exists("/etc/hosts"):
+        (WORK / "hosts").write_text(f"127.0.0.1 localhost {HOSTNAME}\n")
+        run("mount", "--bind", WORK / "hosts", "/etc/hosts")
 
 
 def be_init(groups: list[Path], keep: list[str]) -> None:
