@@ -8,9 +8,11 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --with-slurm-plugindir='$${libdir}/slurm'
 # Slurm unloads plugins while a thread that is stuck on a sensor may still be inside them.
 STAY_LOADED = -Wl,-z,nodelete
 
-EXTRA_DIST = README.md CHANGELOG.md
+EXTRA_DIST =
+dist_doc_DATA = README.md CHANGELOG.md
 
 include common/Makefile.am
 include plugins/Makefile.am
 include contrib/Makefile.am
 include testsuite/Makefile.am
+include doc/Makefile.am

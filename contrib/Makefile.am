@@ -9,3 +9,6 @@ sjoule_SOURCES = \
 	contrib/sjoule/command.h \
 	contrib/sjoule/main.c \
 	contrib/sjoule/sensors.c
+
+EXTRA_DIST += contrib/demo contrib/install-packages
+dist_doc_DATA += contrib/sjoule.conf.example

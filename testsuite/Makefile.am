@@ -34,8 +34,32 @@ testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
 
 EXTRA_PROGRAMS = testsuite/bench/bench_ledger
 CLEANFILES = $(EXTRA_PROGRAMS)
-EXTRA_DIST += testsuite/unit/unit.h
+EXTRA_DIST += \
+	testsuite/bench/__init__.py \
+	testsuite/bench/daemons.py \
+	testsuite/cluster \
+	testsuite/command \
+	testsuite/run \
+	testsuite/unit/unit.h
 
-.PHONY: bench
-bench: all $(EXTRA_PROGRAMS)
+# The cluster needs an installed copy, and libtool fixes its place at build time: hence a second
+# build, below this one.
+BENCH_DIR = $(abs_builddir)/build/bench
+
+.PHONY: bench bench-ledger bench-daemons
+bench:
+	$(MAKE) bench-ledger
+	$(MAKE) bench-daemons
+
+bench-ledger: $(EXTRA_PROGRAMS)
 	testsuite/bench/bench_ledger
+
+bench-daemons: distdir
+	rm -rf $(BENCH_DIR) && mkdir -p $(BENCH_DIR) && mv $(distdir) $(BENCH_DIR)/source
+	cd $(BENCH_DIR)/source && ./configure -q --prefix=$(BENCH_DIR) \
+		--with-slurm-plugindir=$(BENCH_DIR)/lib/slurm && $(MAKE) -s install >log 2>&1
+	$(srcdir)/contrib/install-packages cluster
+	SJOULE_PREFIX=$(BENCH_DIR) PYTHONPATH=$(srcdir)/testsuite /usr/bin/python3 -B -m bench.daemons
+
+clean-local:
+	rm -rf $(BENCH_DIR)

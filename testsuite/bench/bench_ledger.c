@@ -30,7 +30,7 @@ static double median_us(uint64_t *ns)
     return (double)ns[(ROUNDS - 1) / 2] / 1e3;
 }
 
-/* A cgroup's file costs more to read than a plain one: lend every step this machine's own. */
+/* A cgroup's file costs more to read than a plain one: lend the busy steps this machine's own. */
 static const char *kernel_usage_file(int *version)
 {
     static const char *const files[] = {"/sys/fs/cgroup/cpuacct/cpuacct.usage",
@@ -53,8 +53,9 @@ static void start_jobs(struct node *node, int jobs, const char *kernel_file)
         node_start_step(node, (uint32_t)job + 1, SJ_STEP_SCRIPT, cpus, kernel_file ? 0 : 0.5);
     }
     for (struct node_step *step = node->steps; kernel_file && step; step = step->next)
-        if (unlink(node_usage_file(node, step)) ||
-            symlink(kernel_file, node_usage_file(node, step)))
+        if (step->info.kind != SJ_STEP_EXTERN &&
+            (unlink(node_usage_file(node, step)) ||
+             symlink(kernel_file, node_usage_file(node, step))))
             err(1, "%s", kernel_file);
 }
 
