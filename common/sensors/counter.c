@@ -19,6 +19,7 @@ const char *sj_fault_text(enum sj_fault fault)
         [SJ_FAULT_FROZEN] = "has stopped counting",
         [SJ_FAULT_RESET] = "was reset",
         [SJ_FAULT_JUMP] = "shows an impossible power",
+        [SJ_FAULT_ASLEEP] = "is asleep",
     };
 
     return texts[(unsigned)fault < SJ_COUNT(texts) ? fault : SJ_FAULT_FAILED];
@@ -126,11 +127,16 @@ struct sj_energy sj_counter_advance(struct sj_counter *counter, const struct sj_
     counter->covered_ns = now_ns;
     if (fresh)
         counter->seen_ns = reading->at_ns;
+    if (reading->error == SJ_EASLEEP) {
+        counter->fault = SJ_FAULT_ASLEEP;
+        counter->watts = 0; /* so that no wraps are read into the time that it slept */
+        return energy;
+    }
     if (reading->error)
         counter->fault = SJ_FAULT_FAILED;
     else if (!fresh && sj_excess(now_ns, reading->at_ns) > PATIENCE_NS)
         counter->fault = SJ_FAULT_SILENT;
-    else if (fresh && !reading->raw)
+    else if (fresh && !reading->raw && !scale->zero_is_real)
         counter->fault = SJ_FAULT_ZERO; /* drivers turn failed reads into 0 */
     else if (fresh)
         counter->fault = scale->gauge ? take_power(counter, scale, reading)

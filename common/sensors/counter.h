@@ -3,10 +3,12 @@
 #ifndef SJOULE_SENSORS_COUNTER_H
 #define SJOULE_SENSORS_COUNTER_H
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "base/units.h"
+#include "sensors/device.h"
 
 /* A sensor that has been silent this long is no longer bridged: its energy is absent. */
 #define SJ_MAX_GAP_NS (3600 * SJ_SECOND)
@@ -18,13 +20,18 @@ struct sj_scale {
     uint64_t wrap;      /* counts after which it starts again from 0; 0 if unknown */
     uint64_t wide_wrap; /* the same for a driver that may also accumulate past `wrap` */
     double max_watts;   /* more is a fault of the sensor */
+    bool zero_is_real;  /* for a gauge that is coarse enough to read 0 when idle */
 };
 
 struct sj_reading {
     uint64_t raw;
     uint64_t at_ns; /* 0 before the first read returns */
     int error;      /* errno of a failed read */
+    struct sj_health health;
 };
+
+/* The error of a read that was not made, because it would have woken the device. */
+#define SJ_EASLEEP EHOSTDOWN
 
 enum sj_fault {
     SJ_FAULT_NONE,
@@ -34,6 +41,7 @@ enum sj_fault {
     SJ_FAULT_FROZEN, /* a counter that has stopped */
     SJ_FAULT_RESET,  /* it fell, and no wrap explains that */
     SJ_FAULT_JUMP,   /* more power than the part can draw */
+    SJ_FAULT_ASLEEP, /* no fault of its own, and not bridged: it draws next to nothing */
 };
 
 /* One sensor's history. Holds no pointer, so it can lie in shared memory. Zeroed is new. */

@@ -70,11 +70,11 @@ static int read_register(int fd, uint64_t address, uint64_t *value)
 }
 
 /* Only the low half counts on Intel. Zen 4 fills all 64 bits, and its low half is right too. */
-static int read_energy(const struct sj_sensor *sensor, uint64_t *raw)
+static int read_energy(const struct sj_sensor *sensor, struct sj_reading *reading)
 {
-    int rc = read_register(sensor->fd, sensor->address, raw);
+    int rc = read_register(sensor->fd, sensor->address, &reading->raw);
 
-    *raw &= UINT32_MAX;
+    reading->raw &= UINT32_MAX;
     return rc;
 }
 

@@ -25,13 +25,13 @@ static const struct event {
     {"power_core", "energy-core", SJ_KIND_CORE, true},
 };
 
-static int read_count(const struct sj_sensor *sensor, uint64_t *raw)
+static int read_count(const struct sj_sensor *sensor, struct sj_reading *reading)
 {
-    ssize_t length = read(sensor->fd, raw, sizeof(*raw));
+    ssize_t length = read(sensor->fd, &reading->raw, sizeof(reading->raw));
 
-    if (length >= 0 && length != sizeof(*raw))
+    if (length >= 0 && length != sizeof(reading->raw))
         errno = EIO;
-    return length == sizeof(*raw) ? 0 : -1;
+    return length == sizeof(reading->raw) ? 0 : -1;
 }
 
 static void add(struct sj_probe *probe, const struct event *event, uint64_t config, int cpu)

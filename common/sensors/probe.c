@@ -8,8 +8,8 @@
 #define MAX_SENSORS ((size_t)4 * SJ_MAX_CPUS)
 
 static const double max_watts[SJ_KINDS] = {
-    [SJ_KIND_CPU] = 2500, [SJ_KIND_DRAM] = 2500,      [SJ_KIND_CORE] = 2500,
-    [SJ_KIND_GPU] = 5000, [SJ_KIND_PLATFORM] = 50000,
+    [SJ_KIND_CPU] = 2500, [SJ_KIND_DRAM] = 2500,  [SJ_KIND_CORE] = 2500,      [SJ_KIND_GPU] = 5000,
+    [SJ_KIND_NPU] = 5000, [SJ_KIND_NODE] = 50000, [SJ_KIND_PLATFORM] = 50000,
 };
 
 static struct sj_sensor *grow(struct sj_probe *probe)
@@ -65,7 +65,7 @@ void sj_sensor_exclude(struct sj_sensor *sensor, enum sj_use use, const char *fo
 }
 
 void sj_sensor_attach(struct sj_sensor *sensor, int fd,
-                      int (*read)(const struct sj_sensor *, uint64_t *))
+                      int (*read)(const struct sj_sensor *, struct sj_reading *))
 {
     sensor->fd = fd;
     if (fd < 0)
@@ -74,9 +74,9 @@ void sj_sensor_attach(struct sj_sensor *sensor, int fd,
         sensor->read = read;
 }
 
-static int read_file(const struct sj_sensor *sensor, uint64_t *raw)
+static int read_file(const struct sj_sensor *sensor, struct sj_reading *reading)
 {
-    return sj_pread_u64(sensor->fd, raw);
+    return sj_pread_u64(sensor->fd, &reading->raw);
 }
 
 void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *sensor)

@@ -40,7 +40,7 @@ struct sj_sensor *sj_probe_add(struct sj_probe *probe, enum sj_rank rank, enum s
 
 /* Give the sensor this descriptor. If it is -1, the sensor is broken for the reason in errno. */
 void sj_sensor_attach(struct sj_sensor *sensor, int fd,
-                      int (*read)(const struct sj_sensor *, uint64_t *));
+                      int (*read)(const struct sj_sensor *, struct sj_reading *));
 
 /* The same for a sensor whose id is the path of a file with one number. */
 void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *sensor);

@@ -154,7 +154,7 @@ static void read_next(struct sj_sampler *sampler, struct lane *lane)
     if (cell->sluggish)
         staff(sampler);
     pthread_mutex_unlock(&sampler->lock);
-    if (sensor->read(sensor, &reading.raw) < 0)
+    if (sensor->read(sensor, &reading) < 0)
         reading.error = errno ? errno : EIO;
     reading.at_ns = sj_now_ns();
     pthread_mutex_lock(&sampler->lock);

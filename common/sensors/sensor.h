@@ -11,6 +11,8 @@ enum sj_kind {
     SJ_KIND_DRAM,
     SJ_KIND_CORE, /* one core, or all of a package's; always inside the package */
     SJ_KIND_GPU,
+    SJ_KIND_NPU,
+    SJ_KIND_NODE, /* a meter of the whole node: only what it reads above the parts is added */
     SJ_KIND_PLATFORM,
     SJ_KINDS
 };
@@ -19,6 +21,7 @@ enum sj_use {
     SJ_USE_CANDIDATE, /* only until the choice is made */
     SJ_USE_COUNTED,   /* its energy is part of the node's */
     SJ_USE_WEIGHS,    /* one core: it divides its package's energy and adds none */
+    SJ_USE_SHOWN,     /* an accelerator or node meter that is followed, and adds nothing */
     SJ_USE_REDUNDANT, /* inside, or the same as, something else */
     SJ_USE_BROKEN,
 };
@@ -35,10 +38,13 @@ struct sj_sensor {
     int cpu;        /* the lowest CPU of the core that it measures; else -1 */
     bool slow;      /* a read takes long by nature, so nobody waits for it */
     bool from_zero; /* it counts from its opening, so its values mean nothing to a later reader */
+    uint64_t period_ns; /* of a node meter: how often it has a new value */
     struct sj_scale scale;
+    struct sj_device device;
 
-    /* May block. Called on one thread at a time. */
-    int (*read)(const struct sj_sensor *sensor, uint64_t *raw);
+    /* Sets raw, and what it knows of health, in a zeroed reading. May block. Called on one thread
+     * at a time. */
+    int (*read)(const struct sj_sensor *sensor, struct sj_reading *reading);
     int fd;
     uint64_t address;
 };

@@ -28,8 +28,9 @@ struct sj_sensors {
 const char *sj_kind_name(enum sj_kind kind)
 {
     static const char *const names[SJ_KINDS] = {
-        [SJ_KIND_CPU] = "cpu", [SJ_KIND_DRAM] = "dram",         [SJ_KIND_CORE] = "core",
-        [SJ_KIND_GPU] = "gpu", [SJ_KIND_PLATFORM] = "platform",
+        [SJ_KIND_CPU] = "cpu",           [SJ_KIND_DRAM] = "dram", [SJ_KIND_CORE] = "core",
+        [SJ_KIND_GPU] = "gpu",           [SJ_KIND_NPU] = "npu",   [SJ_KIND_NODE] = "node",
+        [SJ_KIND_PLATFORM] = "platform",
     };
 
     return names[kind];

@@ -25,7 +25,7 @@ static struct sj_energy after(struct feed *feed, double seconds, uint64_t raw, i
 {
     feed->now_ns += (uint64_t)(seconds * 1e9);
     if (error >= 0)
-        feed->reading = (struct sj_reading){raw, feed->now_ns, error};
+        feed->reading = (struct sj_reading){.raw = raw, .at_ns = feed->now_ns, .error = error};
     struct sj_energy energy =
         sj_counter_advance(&feed->counter, &feed->scale, &feed->reading, feed->now_ns);
     feed->uj += energy.uj;
@@ -149,7 +149,8 @@ TEST(fractions_of_a_microjoule_add_up)
 
 TEST(amd_energy_may_step_back_by_either_wrap)
 {
-    struct sj_scale scale = {false, 1, 65536 * J, UINT64_C(1) << 48, 2500};
+    struct sj_scale scale = {
+        .micro = 1, .wrap = 65536 * J, .wide_wrap = UINT64_C(1) << 48, .max_watts = 2500};
     uint64_t counts;
 
     assert_int_equal(sj_counter_step(&scale, 900000 * J, (900004 - 65536) * J, SJ_SECOND, &counts),

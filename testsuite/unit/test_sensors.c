@@ -349,9 +349,9 @@ TEST(unrelated_hwmon_readings_are_never_opened)
     close(watcher);
 }
 
-static int read_pipe(const struct sj_sensor *sensor, uint64_t *raw)
+static int read_pipe(const struct sj_sensor *sensor, struct sj_reading *reading)
 {
-    return read(sensor->fd, raw, sizeof(*raw)) == sizeof(*raw) ? 0 : -1;
+    return read(sensor->fd, &reading->raw, sizeof(reading->raw)) == sizeof(reading->raw) ? 0 : -1;
 }
 
 TEST(a_stuck_sensor_delays_no_other)
