@@ -16,8 +16,10 @@ struct holdings {
     uint16_t current;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument
 #define FOR_EACH_STEP_OF(step, held, job)                                                          \
     for (unsigned step = (held)->first_step[job]; (step) != END; (step) = (held)->next_step[step])
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Each socket's idle energy, and what is left of it. */
 struct idle {

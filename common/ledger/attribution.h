@@ -79,6 +79,7 @@ struct sj_layout {
     int cpus_on[SJ_MAX_SOCKETS];
     struct sj_cpuset cpus;          /* the online ones */
     uint8_t socket_of[SJ_MAX_CPUS]; /* for those in `cpus` */
+    uint16_t core_of[SJ_MAX_CPUS];  /* its core's first CPU */
 };
 
 struct sj_site {

@@ -15,9 +15,10 @@
 /* A period with this share of the load that still passes for quiet has half the weight. */
 #define TRUSTED_SHARE 0.125
 
+/* In busy CPUs. Well below 1 on any socket, or a serial job would be learned as idle power. */
 static double quiet_limit(int cpus)
 {
-    return 0.25 + 0.005 * cpus;
+    return 0.25 + 0.005 * (cpus < 50 ? cpus : 50);
 }
 
 static struct sj_periods shortened(struct sj_periods periods, double most_seconds)

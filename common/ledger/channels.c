@@ -43,6 +43,7 @@ static void lay_out(struct sj_channels *channels)
             continue;
         sj_cpuset_add(&layout->cpus, cpu);
         layout->socket_of[cpu] = (uint8_t)socket;
+        layout->core_of[cpu] = (uint16_t)sj_topology_cpu(channels->topology, cpu)->core;
         layout->cpus_on[socket]++;
     }
 }
@@ -225,6 +226,7 @@ bool sj_channels_maintain(struct sj_channels *channels, bool cpus_changed, uint6
     const char *summary;
     bool lacking = sj_sensors_summary(channels->sensors, &summary) != SJ_COVERS_ALL;
     unsigned suspects = 0;
+    bool orphaned = false;
 
     for (uint32_t i = 0; i < channels->book->nchannels; i++) {
         const struct sj_counter *counter = &channels->book->channels[i].counter;
@@ -233,8 +235,11 @@ bool sj_channels_maintain(struct sj_channels *channels, bool cpus_changed, uint6
         lacking = true;
         if (channels->sensor_of[i] != NO_SENSOR)
             suspects |= 1U << sj_sensors_at(channels->sensors, channels->sensor_of[i])->source;
+        else
+            orphaned |= counter->good_ns && sj_excess(now_ns, counter->good_ns) < SJ_MAX_GAP_NS;
     }
-    if (!lacking)
+    /* Only a search reopens a sensor, and each pause is a longer estimate. */
+    if (!lacking || orphaned)
         channels->search_pause_ns = FIRST_SEARCH_PAUSE_NS;
     if (!cpus_changed && (!lacking || now_ns < channels->searched_ns + channels->search_pause_ns))
         return false;

@@ -33,14 +33,16 @@ static double spread(const struct sj_accounts *accounts, const struct sj_site *s
     const struct sj_layout *layout = site->layout;
     const uint64_t *busy_ns = accounts->window.busy_ns;
     double unpaid_ns = (double)accounts->steps[index].unpaid_ns, held_ns = 0, cpus = 0;
+    double slack_ns = TICK_SLACK_NS;
 
     SJ_FOR_EACH_CPU (cpu, &site->step_cpus[index]) {
         if (sj_cpuset_has(&layout->cpus, cpu)) {
             held_ns += (double)busy_ns[cpu];
+            slack_ns += busy_ns[cpu] ? TICK_SLACK_NS : 0;
             cpus++;
         }
     }
-    double room_ns = held_ns + cpus * TICK_SLACK_NS;
+    double room_ns = cpus > 0 ? held_ns + slack_ns : 0;
     double own_ns = unpaid_ns < room_ns ? unpaid_ns : room_ns;
     SJ_FOR_EACH_CPU (cpu, &site->step_cpus[index]) {
         if (!sj_cpuset_has(&layout->cpus, cpu))

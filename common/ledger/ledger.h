@@ -13,9 +13,10 @@
 /* What a step says of itself. */
 struct sj_step_info {
     uint32_t job_id, step_id, uid;
-    uint8_t kind;    /* enum sj_step_kind */
-    bool whole_node; /* its job holds every CPU that can be allocated */
-    bool standby;    /* it will take over when there is no meter */
+    uint8_t kind;     /* enum sj_step_kind */
+    bool whole_node;  /* its job holds every CPU that can be allocated */
+    bool whole_cores; /* Slurm allocates no CPU's siblings to others, so it holds them too */
+    bool standby;     /* it will take over when there is no meter */
     struct sj_cpuset cpus;
     struct sj_cgroup cgroup;
 };

@@ -68,7 +68,8 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
         !(meter->cputime = sj_cputime_create(meter->root, err)) ||
         !(meter->channels =
               sj_channels_create(&meter->book, meter->root, &meter->options, log, err)) ||
-        !(meter->roster = sj_roster_create(ledger, &meter->book.accounts, meter->root))) {
+        !(meter->roster = sj_roster_create(ledger, &meter->book.accounts,
+                                           sj_channels_layout(meter->channels), meter->root))) {
         sj_meter_destroy(meter);
         return NULL;
     }

@@ -88,7 +88,8 @@ static void *run(void *arg)
 
     sj_options_load(&resident->options, resident->places.conf, resident->log);
     while (!resident->stop) {
-        set_ledger(resident, sj_ledger_open(resident->places.ledger, &err));
+        if (!resident->ledger || !sj_ledger_is_intact(resident->ledger))
+            set_ledger(resident, sj_ledger_open(resident->places.ledger, &err));
         if (resident->ledger && keep_ledger(resident, &err) == 0)
             continue;
         if (strcmp(err.text, logged.text) != 0)
@@ -108,7 +109,10 @@ struct sj_resident *sj_resident_start(const struct sj_places *places, sj_log_fn 
     resident->places = *places;
     resident->log = log;
     pthread_mutex_init(&resident->lock, NULL);
+    /* Here, so that the node's joules do not read 0 for a moment after a reconfigure. */
+    resident->ledger = sj_ledger_open(places->ledger, NULL);
     if (sj_thread_start(&resident->thread, "sjoule-meter", run, resident) < 0) {
+        sj_ledger_close(resident->ledger);
         free(resident);
         return NULL;
     }

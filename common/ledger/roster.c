@@ -28,6 +28,7 @@ struct sj_roster {
     struct sj_ledger *ledger;
     struct sj_slot *slots;
     struct sj_accounts *accounts;
+    const struct sj_layout *layout;
     struct sj_cgroup_mounts *mounts;
     uint32_t looked; /* how many slots */
     uint32_t next_life_test, ticks;
@@ -42,12 +43,24 @@ struct sj_roster {
 
 static void copy_info(struct sj_roster *roster, uint32_t index)
 {
-    roster->cpus[index] = roster->slots[index].info.cpus;
-    roster->cgroups[index] = roster->slots[index].info.cgroup;
+    const struct sj_step_info *info = &roster->slots[index].info;
+    const struct sj_layout *layout = roster->layout;
+    struct sj_cpuset cores = {0};
+
+    roster->cpus[index] = info->cpus;
+    roster->cgroups[index] = info->cgroup;
+    if (!info->whole_cores)
+        return;
+    SJ_FOR_EACH_CPU (cpu, &roster->cpus[index])
+        if (sj_cpuset_has(&layout->cpus, cpu))
+            sj_cpuset_add(&cores, layout->core_of[cpu]);
+    SJ_FOR_EACH_CPU (cpu, &layout->cpus)
+        if (sj_cpuset_has(&cores, layout->core_of[cpu]))
+            sj_cpuset_add(&roster->cpus[index], cpu);
 }
 
 struct sj_roster *sj_roster_create(struct sj_ledger *ledger, struct sj_accounts *accounts,
-                                   const struct sj_root *root)
+                                   const struct sj_layout *layout, const struct sj_root *root)
 {
     struct sj_roster *roster = calloc(1, sizeof(*roster));
     struct rlimit limit = {0};
@@ -59,6 +72,7 @@ struct sj_roster *sj_roster_create(struct sj_ledger *ledger, struct sj_accounts 
     roster->ledger = ledger;
     roster->slots = sj_ledger_desk(ledger)->slots;
     roster->accounts = accounts;
+    roster->layout = layout;
     /* The daemon needs its descriptors more: past a quarter, files are opened for each read. */
     getrlimit(RLIMIT_NOFILE, &limit);
     roster->spare_fds = limit.rlim_cur / 4;

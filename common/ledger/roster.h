@@ -9,7 +9,7 @@ struct sj_roster;
 
 /* `accounts` may hold the steps that an earlier meter admitted. All arguments must outlive it. */
 struct sj_roster *sj_roster_create(struct sj_ledger *ledger, struct sj_accounts *accounts,
-                                   const struct sj_root *root);
+                                   const struct sj_layout *layout, const struct sj_root *root);
 void sj_roster_destroy(struct sj_roster *roster);
 
 /* By step index. */

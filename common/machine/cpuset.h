@@ -40,8 +40,10 @@ static inline int sj_cpuset_next(const struct sj_cpuset *set, int after)
     return -1;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument
 #define SJ_FOR_EACH_CPU(cpu, set)                                                                  \
     for (int cpu = sj_cpuset_next(set, -1); (cpu) >= 0; (cpu) = sj_cpuset_next(set, cpu))
+// NOLINTEND(bugprone-macro-parentheses)
 
 int sj_cpuset_count(const struct sj_cpuset *set);
 bool sj_cpuset_equal(const struct sj_cpuset *a, const struct sj_cpuset *b);

@@ -6,6 +6,8 @@
 #define SLACK_NS (100 * SJ_MS)
 /* Sensors that are read in the background are up to a tick behind without being at fault. */
 #define PATIENCE_NS (2500 * SJ_MS)
+/* How far past twice its known peak a part may have gone while nobody looked. */
+#define UNSEEN_WATTS 200
 #define FIRST_SPAN_NS (10 * SJ_MS)
 #define SPAN_NS (500 * SJ_MS)
 
@@ -54,6 +56,8 @@ static void learn_power(struct sj_counter *counter, uint64_t uj, uint64_t span_n
     counter->span_ns += span_ns;
     if (counter->span_ns >= (counter->good_ns ? SPAN_NS : FIRST_SPAN_NS)) {
         counter->watts = sj_watts(counter->span_uj, counter->span_ns);
+        if (counter->watts > counter->peak_watts)
+            counter->peak_watts = counter->watts;
         counter->span_uj = counter->span_ns = 0;
     } else if (!counter->good_ns) {
         return;
@@ -84,6 +88,11 @@ static enum sj_fault take_count(struct sj_counter *counter, const struct sj_scal
         return span_ns > PATIENCE_NS ? SJ_FAULT_FROZEN : counter->fault;
     if (comparable)
         fault = sj_counter_step(scale, counter->raw, reading->raw, span_ns, &counts);
+    /* Over a long span the hardware's limit would let any reset pass for a wrap. */
+    if (!fault && reading->raw < counter->raw && span_ns > PATIENCE_NS && counter->good_ns &&
+        (double)counts * scale->micro >
+            (double)sj_energy_uj(2 * counter->peak_watts + UNSEEN_WATTS, span_ns))
+        fault = SJ_FAULT_RESET;
     counter->raw = reading->raw;
     counter->raw_ns = reading->at_ns;
     if (fault) {
@@ -97,11 +106,15 @@ static enum sj_fault take_count(struct sj_counter *counter, const struct sj_scal
     uj += hidden_uj;
     learn_power(counter, uj, span_ns, reading->at_ns);
     energy->known = true;
-    energy->exact = !hidden_uj && !counter->repaying;
+    energy->exact = !hidden_uj && !counter->bridging;
     energy->uj = sj_excess(uj, counter->advance_uj);
     energy->estimated_uj = sj_min(hidden_uj, energy->uj);
     counter->advance_uj = sj_excess(counter->advance_uj, uj);
-    counter->repaying &= counter->advance_uj > 0;
+    /* What a gap was overestimated by stays with the job that ran then: taking it back slowly
+     * would show the next job at 0 W. */
+    if (counter->bridging)
+        counter->advance_uj = 0;
+    counter->bridging = false;
     return SJ_FAULT_NONE;
 }
 
@@ -152,7 +165,7 @@ struct sj_energy sj_counter_advance(struct sj_counter *counter, const struct sj_
     energy.estimated_uj = gap ? energy.uj : 0;
     if (!scale->gauge && !rebased) {
         counter->advance_uj += energy.uj;
-        counter->repaying |= gap;
+        counter->bridging |= gap;
     }
     return energy;
 }

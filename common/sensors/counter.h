@@ -54,8 +54,9 @@ struct sj_counter {
     uint64_t good_ns;          /* when it last measured something */
     double fraction_uj;
     double watts; /* the last good power; valid once good_ns is set */
+    double peak_watts;
     uint8_t fault;
-    bool repaying; /* a gap has not been squared with the sensor yet */
+    bool bridging; /* a gap has not been squared with the sensor yet */
 };
 
 struct sj_energy {
@@ -67,7 +68,7 @@ struct sj_energy {
 
 /* The energy from the previous call up to now_ns. `reading` is the newest there is, and may be one
  * already seen. A gap is bridged at the last good power, and when the counter comes back with its
- * count intact, the difference is made good. */
+ * count intact, what the bridge fell short by is added. */
 struct sj_energy sj_counter_advance(struct sj_counter *counter, const struct sj_scale *scale,
                                     const struct sj_reading *reading, uint64_t now_ns);
 

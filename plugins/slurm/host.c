@@ -105,7 +105,8 @@ static bool unpack_node(struct sj_host_node *node, struct cursor *cursor)
     skip(cursor, SJ_SLURM_AT_LEAST(23, 11) ? 2 : 0); /* threads of the hardware */
     int spec_cores = count_spec_cores(take_string(cursor), threads);
     int core_spec_count = (int)take_number(cursor, 2);
-    skip(cursor, 8 + 8 + 2); /* two memory sizes, length of the CPU maps */
+    skip(cursor, 8 + 8); /* two memory sizes */
+    node->hides_threads = 2 * cores * (uint32_t)threads <= take_number(cursor, 2);
     for (int map = 0; map < 2; map++)
         skip(cursor, 2 * (uint64_t)take_number(cursor, 4));
     if (SJ_SLURM_AT_LEAST(24, 5))

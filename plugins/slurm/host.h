@@ -27,6 +27,7 @@ void sj_host_show_options(void *list, const struct sj_options *options);
 struct sj_host_node {
     struct sj_places places;
     int allocatable_cores; /* less those kept for the system */
+    bool hides_threads;    /* slurm.conf leaves SMT siblings out, as with ThreadsPerCore=1 */
 };
 
 /* In slurmd and slurmstepd, from what the daemon holds: no request to the controller. */

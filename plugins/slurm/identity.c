@@ -56,6 +56,7 @@ int sj_step_identify(void *record, const struct sj_host_node *node, struct sj_st
         return sj_errprintf(err, "cannot find the CPUs of cores %s", step_cores);
     info->kind = name_step(info->step_id, name, sizeof(name));
     info->whole_node = sj_cpuset_count(&cores) >= node->allocatable_cores;
+    info->whole_cores = node->hides_threads;
     info->standby =
         info->kind == SJ_STEP_EXTERN || !(slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN);
 

@@ -27,7 +27,8 @@ static int ascending(const void *a, const void *b)
 static double median_us(uint64_t *ns)
 {
     qsort(ns, ROUNDS, sizeof(*ns), ascending);
-    return (double)ns[(ROUNDS - 1) / 2] / 1e3;
+    uint64_t median_ns = ns[ROUNDS / 2];
+    return (double)median_ns / 1e3;
 }
 
 /* A cgroup's file costs more to read than a plain one: lend the busy steps this machine's own. */

@@ -98,16 +98,35 @@ TEST(a_reset_is_no_wrap)
 
 TEST(failed_and_zero_reads_are_bridged_then_squared)
 {
-    for (uint64_t true_watts = 100; true_watts <= 500; true_watts += 400) {
+    for (uint64_t true_watts = 250; true_watts <= 500; true_watts += 250) {
         struct feed feed = running();
         assert_int_equal(after(&feed, 1, 0, EIO).estimated_uj, 300 * J);
         assert_int_equal(after(&feed, 1, 0, 0).estimated_uj, 300 * J);
         assert_false(after(&feed, 1, (1300 + 3 * true_watts) * J, 0).exact);
-        for (uint64_t second = 4; second <= 10; second++)
-            after(&feed, 1, (1300 + second * true_watts) * J, 0);
-        assert_int_equal(feed.uj, 10 * true_watts * J);
-        assert_true(after(&feed, 1, (1300 + 11 * true_watts) * J, 0).exact);
+        assert_true(after(&feed, 1, (1300 + 4 * true_watts) * J, 0).exact);
+        assert_int_equal(feed.uj, 4 * true_watts * J);
     }
+}
+
+TEST(a_gap_that_was_bridged_too_high_is_not_taken_from_what_follows)
+{
+    struct feed feed = running();
+
+    after(&feed, 80, 0, EIO);
+    after(&feed, 1, (1300 + 81 * 50) * J, 0);
+    assert_int_equal(after(&feed, 1, (1300 + 82 * 50) * J, 0).uj, 50 * J);
+}
+
+TEST(a_reset_behind_a_gap_is_no_wrap)
+{
+    struct feed feed = counter_with_range(65536);
+
+    after(&feed, 0, 46800 * J, 0);
+    after(&feed, 1, 47000 * J, 0);
+    after(&feed, 8, 0, 0);
+    after(&feed, 1, 150 * J, 0);
+    assert_int_equal(feed.counter.fault, SJ_FAULT_RESET);
+    assert_int_equal(feed.uj, 2000 * J);
 }
 
 TEST(a_counter_that_stops_is_a_gap_and_not_0_watts)
@@ -189,6 +208,8 @@ int main(void)
         cmocka_unit_test(a_jump_is_rejected_and_flagged),
         cmocka_unit_test(a_reset_is_no_wrap),
         cmocka_unit_test(failed_and_zero_reads_are_bridged_then_squared),
+        cmocka_unit_test(a_gap_that_was_bridged_too_high_is_not_taken_from_what_follows),
+        cmocka_unit_test(a_reset_behind_a_gap_is_no_wrap),
         cmocka_unit_test(a_counter_that_stops_is_a_gap_and_not_0_watts),
         cmocka_unit_test(a_counter_that_never_moves_gives_nothing),
         cmocka_unit_test(bridging_ends_after_an_hour),

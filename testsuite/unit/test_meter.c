@@ -58,6 +58,19 @@ TEST(a_source_that_stops_is_replaced)
     free((void *)msr);
 }
 
+TEST(a_sensor_that_is_back_after_minutes_is_read_again_within_seconds)
+{
+    stage_begin_known(INTEL);
+    run(3);
+    for (int second = 0; second < 180; second++)
+        run_with("");
+    run(12);
+    struct node_step *job = start_job(1, "0-7", 1);
+    run(10);
+    assert_near(joules(job), 3000, 0.01);
+    assert_int_equal(bill(job).estimated_uj, 0);
+}
+
 TEST(a_node_without_sensors_says_so_once_and_finds_one_later)
 {
     stage_begin_known(INTEL);
@@ -254,6 +267,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(bad_readings_are_bridged_flagged_and_logged_once, stage_end),
         cmocka_unit_test_teardown(a_source_that_stops_is_replaced, stage_end),
+        cmocka_unit_test_teardown(a_sensor_that_is_back_after_minutes_is_read_again_within_seconds,
+                                  stage_end),
         cmocka_unit_test_teardown(a_node_without_sensors_says_so_once_and_finds_one_later,
                                   stage_end),
         cmocka_unit_test_teardown(a_new_meter_carries_on_where_the_last_one_stopped, stage_end),

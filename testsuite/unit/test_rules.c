@@ -138,6 +138,40 @@ TEST(a_job_that_runs_outside_its_cpus_still_pays)
     assert_near(joules(owner), 10 * 2 * IDLE_PER_CPU, 0.1);
 }
 
+TEST(a_wide_job_with_one_thread_on_another_socket_still_pays)
+{
+    struct node_model model = INTEL;
+
+    model.shape.cores = 64;
+    stage_begin_known(model);
+    struct node_step *job = start_job(1, "64-127", 1);
+    sj_cpuset_parse_list(&job->runs_on, "3");
+    run(10);
+    assert_near(joules(job), 10 * (50 + BUSY), 6);
+}
+
+TEST(threads_that_slurm_does_not_know_go_with_their_core)
+{
+    stage_begin_known(zen());
+    struct node_step *job = node_start_step(node, 1, SJ_STEP_EXTERN, "0-3", 0);
+    sj_tenant_slot(job->tenant)->info.whole_cores = true;
+    sj_meter_settle(meter);
+    run(10);
+    assert_near(joules(job), 400, 0.01);
+}
+
+TEST(a_serial_job_on_a_large_socket_is_never_learned_as_idle)
+{
+    struct node_model model = INTEL;
+
+    model.shape = (struct shape){.sockets = 1, .cores = 200};
+    stage_begin(model, "");
+    run(3);
+    struct node_step *job = start_job(1, "0", 1);
+    run(900);
+    assert_near(joules(job), 900 * (0.25 + BUSY), 1);
+}
+
 TEST(per_core_counters_tell_hot_from_cool_on_one_socket)
 {
     stage_begin_known(zen());
@@ -254,6 +288,11 @@ int main(void)
             a_login_to_a_job_is_charged_to_it_within_four_seconds_and_to_no_other, stage_end),
         cmocka_unit_test_teardown(each_socket_has_its_own_price, stage_end),
         cmocka_unit_test_teardown(a_job_that_runs_outside_its_cpus_still_pays, stage_end),
+        cmocka_unit_test_teardown(a_wide_job_with_one_thread_on_another_socket_still_pays,
+                                  stage_end),
+        cmocka_unit_test_teardown(threads_that_slurm_does_not_know_go_with_their_core, stage_end),
+        cmocka_unit_test_teardown(a_serial_job_on_a_large_socket_is_never_learned_as_idle,
+                                  stage_end),
         cmocka_unit_test_teardown(per_core_counters_tell_hot_from_cool_on_one_socket, stage_end),
         cmocka_unit_test_teardown(idle_can_be_left_uncharged, stage_end),
         cmocka_unit_test_teardown(a_baseline_above_the_measured_power_invents_nothing, stage_end),
