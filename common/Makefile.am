@@ -9,6 +9,7 @@ include common/base/Makefile.am
 include common/machine/Makefile.am
 include common/sensors/Makefile.am
 include common/ledger/Makefile.am
+include common/record/Makefile.am
 
 pkglib_LTLIBRARIES = common/libsjoule.la
 common_libsjoule_la_SOURCES =

@@ -4,6 +4,8 @@ common_libcommon_la_SOURCES += \
 	common/ledger/account.c \
 	common/ledger/account.h \
 	common/ledger/accrue.c \
+	common/ledger/accrue_devices.c \
+	common/ledger/accrue_other.c \
 	common/ledger/archive.h \
 	common/ledger/archive_baselines.c \
 	common/ledger/archive_daily.c \
@@ -12,17 +14,28 @@ common_libcommon_la_SOURCES += \
 	common/ledger/attribution.h \
 	common/ledger/baseline.c \
 	common/ledger/baseline.h \
+	common/ledger/binding.c \
+	common/ledger/binding.h \
 	common/ledger/book.c \
 	common/ledger/book.h \
+	common/ledger/bulletin.c \
+	common/ledger/bulletin.h \
 	common/ledger/channels.c \
 	common/ledger/channels.h \
+	common/ledger/charge.c \
+	common/ledger/charge.h \
 	common/ledger/cores.c \
 	common/ledger/cores.h \
 	common/ledger/divide.c \
+	common/ledger/flows.c \
+	common/ledger/flows.h \
+	common/ledger/holds.c \
+	common/ledger/holds.h \
 	common/ledger/ledger.c \
 	common/ledger/ledger.h \
 	common/ledger/meter.c \
 	common/ledger/meter.h \
+	common/ledger/monitor.c \
 	common/ledger/monitor.h \
 	common/ledger/price.c \
 	common/ledger/price.h \
@@ -30,6 +43,7 @@ common_libcommon_la_SOURCES += \
 	common/ledger/resident.h \
 	common/ledger/roster.c \
 	common/ledger/roster.h \
+	common/ledger/snapshot.c \
 	common/ledger/snapshot.h \
 	common/ledger/standby.c \
 	common/ledger/standby.h \

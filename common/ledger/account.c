@@ -8,7 +8,7 @@
 
 const char *sj_part_name(enum sj_part part)
 {
-    static const char *const names[SJ_PARTS] = {"cpu", "dram"};
+    static const char *const names[SJ_PARTS] = {"cpu", "dram", "gpu", "npu", "other"};
 
     return names[part];
 }

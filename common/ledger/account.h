@@ -9,8 +9,14 @@
 enum sj_part {
     SJ_PART_CPU,
     SJ_PART_DRAM,
+    SJ_PART_GPU,
+    SJ_PART_NPU,
+    SJ_PART_OTHER, /* a whole-node meter, less the parts inside it */
     SJ_PARTS
 };
+
+/* The first two are measured, and divided, socket by socket. */
+#define SJ_SOCKET_PARTS 2
 
 /* Every member only ever grows. */
 struct sj_account {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The idle share: it follows the CPUs that are held. */
+/* What follows the CPUs that are held: the idle share, and the rest of the node. */
 #include <string.h>
 
 #include "base/units.h"
-#include "ledger/attribution.h"
+#include "ledger/charge.h"
 
 #define END UINT16_MAX
 
@@ -21,10 +21,13 @@ struct holdings {
     for (unsigned step = (held)->first_step[job]; (step) != END; (step) = (held)->next_step[step])
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Each socket's idle energy, and what is left of it. */
+/* Each socket's idle energy and the node's other energy, and what is left of them. */
 struct idle {
-    uint64_t whole_uj[SJ_MAX_SOCKETS][SJ_PARTS];
-    struct sj_amount left[SJ_MAX_SOCKETS][SJ_PARTS];
+    uint64_t other_uj;
+    struct sj_amount other_left;
+    int cpus;
+    uint64_t whole_uj[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
+    struct sj_amount left[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
 };
 
 static bool is_running(const struct sj_job *job)
@@ -90,7 +93,7 @@ static void split_idle(struct idle *idle, struct sj_window *window, int nsockets
                        const struct sj_interval *interval)
 {
     for (int socket = 0; socket < nsockets; socket++) {
-        for (int part = 0; part < SJ_PARTS; part++) {
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++) {
             const struct sj_flow *flow = &interval->flows[socket][part];
             struct sj_pool *pool = &window->pools[socket][part];
             struct sj_amount amount = {0};
@@ -117,7 +120,7 @@ static void accrue_step(struct sj_accounts *accounts, const struct sj_site *site
 {
     const struct sj_layout *layout = site->layout;
     struct sj_step *step = &accounts->steps[index];
-    double cpus[SJ_MAX_SOCKETS], busy_ns = 0;
+    double cpus[SJ_MAX_SOCKETS], busy_ns = 0, all_cpus = 0;
 
     memset(cpus, 0, (size_t)layout->nsockets * sizeof(*cpus));
     SJ_FOR_EACH_CPU (cpu, &site->step_cpus[index]) {
@@ -125,17 +128,21 @@ static void accrue_step(struct sj_accounts *accounts, const struct sj_site *site
             continue;
         double share = 1.0 / (held->jobs_on[cpu] * held->top_steps[cpu]);
         cpus[layout->socket_of[cpu]] += share;
+        all_cpus += share;
         busy_ns += share * (double)interval->busy_ns[cpu];
     }
     if (!step->timed)
         step->unpaid_ns += (uint64_t)busy_ns;
+    if (idle->other_uj && all_cpus > 0) {
+        uint64_t uj = (uint64_t)((double)idle->other_uj * all_cpus / idle->cpus);
+        sj_charge_step(accounts, step, SJ_PART_OTHER, sj_amount_take(&idle->other_left, uj), false);
+    }
     for (int socket = 0; site->charge_idle && socket < layout->nsockets; socket++) {
-        for (int part = 0; cpus[socket] > 0 && part < SJ_PARTS; part++) {
+        for (int part = 0; cpus[socket] > 0 && part < SJ_SOCKET_PARTS; part++) {
             double uj =
                 (double)idle->whole_uj[socket][part] * cpus[socket] / layout->cpus_on[socket];
             struct sj_amount amount = sj_amount_take(&idle->left[socket][part], (uint64_t)uj);
-            sj_account_add(&step->account, part, amount, true);
-            sj_charge(accounts, &accounts->jobs[step->job].account, part, amount, true);
+            sj_charge_step(accounts, step, part, amount, true);
         }
     }
 }
@@ -148,18 +155,23 @@ static void add_time(struct sj_account *account, const struct sj_account *time)
 }
 
 static void accrue_time(struct sj_accounts *accounts, const struct sj_layout *layout,
-                        const struct sj_interval *interval)
+                        const struct sj_interval *interval, bool other_known)
 {
     struct sj_account time = {0};
     bool all = true;
 
     for (int socket = 0; socket < layout->nsockets; socket++) {
-        for (int part = 0; part < SJ_PARTS; part++)
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++)
             if (interval->flows[socket][part].known)
                 time.sensed_ns[part] = interval->ns;
         all &= interval->flows[socket][SJ_PART_CPU].known || !layout->cpus_on[socket];
     }
-    time.metered_ns = all ? time.sensed_ns[SJ_PART_CPU] : 0;
+    for (unsigned device = 0; device < interval->ndevices; device++)
+        if (interval->devices[device].known)
+            time.sensed_ns[interval->devices[device].part] = interval->ns;
+    time.sensed_ns[SJ_PART_OTHER] = other_known ? interval->ns : 0;
+    time.metered_ns =
+        all && time.sensed_ns[SJ_PART_CPU] ? interval->ns : time.sensed_ns[SJ_PART_OTHER];
     add_time(&accounts->node, &time);
     for (unsigned job = 0; job < accounts->njobs; job++)
         if (accounts->jobs[job].used)
@@ -167,15 +179,6 @@ static void accrue_time(struct sj_accounts *accounts, const struct sj_layout *la
     for (unsigned step = 0; step < accounts->nsteps; step++)
         if (accounts->steps[step].used)
             add_time(&accounts->steps[step].account, &time);
-}
-
-void sj_charge(struct sj_accounts *accounts, struct sj_account *payer, enum sj_part part,
-               struct sj_amount amount, bool idle)
-{
-    sj_account_add(payer, part, amount, idle);
-    sj_account_add(&accounts->node, part, amount, idle);
-    if (payer != &accounts->system && payer != &accounts->unallocated)
-        sj_account_add(&accounts->all_jobs, part, amount, idle);
 }
 
 void sj_accrue(struct sj_accounts *accounts, const struct sj_site *site,
@@ -193,6 +196,10 @@ void sj_accrue(struct sj_accounts *accounts, const struct sj_site *site,
     SJ_FOR_EACH_CPU (cpu, &layout->cpus)
         window->busy_ns[cpu] += interval->busy_ns[cpu];
     split_idle(&idle, window, layout->nsockets, interval);
+    bool other_known =
+        sj_accrue_other(&accounts->other, layout->nsockets, interval, &idle.other_left);
+    idle.other_uj = idle.other_left.uj;
+    idle.cpus = sj_cpuset_count(&layout->cpus);
     find_holdings(&held, accounts, site);
     for (unsigned job = 0; job < accounts->njobs; job++) {
         if (!is_running(&accounts->jobs[job]))
@@ -201,10 +208,12 @@ void sj_accrue(struct sj_accounts *accounts, const struct sj_site *site,
         FOR_EACH_STEP_OF (step, &held, job)
             accrue_step(accounts, site, &held, step, &idle, interval);
     }
-    struct sj_account *rest =
-        owner && site->charge_idle ? &accounts->jobs[owner - 1].account : &accounts->unallocated;
+    struct sj_account *rest = sj_owner_or(accounts, &accounts->unallocated);
     for (int socket = 0; socket < layout->nsockets; socket++)
-        for (int part = 0; part < SJ_PARTS; part++)
-            sj_charge(accounts, rest, part, idle.left[socket][part], true);
-    accrue_time(accounts, layout, interval);
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++)
+            sj_charge(accounts, site->charge_idle ? rest : &accounts->unallocated, part,
+                      idle.left[socket][part], true);
+    sj_charge(accounts, rest, SJ_PART_OTHER, idle.other_left, false);
+    sj_accrue_devices(accounts, site, interval);
+    accrue_time(accounts, layout, interval, other_known);
 }

@@ -12,6 +12,7 @@
 #include "ledger/archive.h"
 
 #define FORMAT "1"
+#define ALL_SOCKETS "all sockets"
 #define MAX_WATTS 10000
 
 struct loader {
@@ -38,10 +39,12 @@ static int parse_periods(struct sj_periods *periods, const char *text, struct sj
 
 static struct sj_baseline *find_baseline(struct sj_lasting *lasting, const char *section)
 {
-    int package, socket;
-    const char *name = sj_after_number(section, "socket ", &package);
+    int package = -1, socket;
+    const char *name = strncmp(section, ALL_SOCKETS, strlen(ALL_SOCKETS)) == 0
+                           ? section + strlen(ALL_SOCKETS)
+                           : sj_after_number(section, "socket ", &package);
 
-    for (int part = 0; name && *name && part < SJ_PARTS; part++)
+    for (int part = 0; name && *name && part < SJ_SOCKET_PARTS; part++)
         if (strcmp(name + 1, sj_part_name(part)) == 0 &&
             (socket = sj_lasting_socket(lasting, package)) >= 0)
             return &lasting->baselines[socket][part];
@@ -97,12 +100,15 @@ int sj_baselines_save(const char *folder, const char *machine, const struct sj_l
             "Format=" FORMAT "\nMachine=%s\n",
             machine);
     for (uint32_t socket = 0; socket < lasting->nsockets && socket < SJ_MAX_SOCKETS; socket++) {
-        for (int part = 0; part < SJ_PARTS; part++) {
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++) {
             const struct sj_baseline *baseline = &lasting->baselines[socket][part];
             if (!baseline->learned)
                 continue;
             any = true;
-            fprintf(out, "\n[socket %d %s]\n", lasting->package_of[socket], sj_part_name(part));
+            if (lasting->package_of[socket] < 0)
+                fprintf(out, "\n[" ALL_SOCKETS " %s]\n", sj_part_name(part));
+            else
+                fprintf(out, "\n[socket %d %s]\n", lasting->package_of[socket], sj_part_name(part));
             print_periods(out, "Quiet", &baseline->quiet);
             print_periods(out, "Loaded", &baseline->loaded);
         }

@@ -33,7 +33,7 @@ static int count_learned(const struct sj_lasting *lasting)
     int count = 0;
 
     for (int socket = 0; socket < SJ_MAX_SOCKETS; socket++)
-        for (int part = 0; part < SJ_PARTS; part++)
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++)
             count += lasting->baselines[socket][part].learned;
     return count;
 }

@@ -6,8 +6,8 @@
 #include "ledger/account.h"
 #include "machine/cpuset.h"
 
-/* Energy is charged in two stages. sj_accrue() charges the idle share at once, since it depends
- * only on who holds which CPUs, and pools the rest. sj_divide() pays the pool out by activity.
+/* Energy is charged in two stages. sj_accrue() charges at once what depends only on who
+ * holds which CPUs and devices, and pools the rest. sj_divide() pays the pool out by activity.
  * The kernel counts busy time in ticks of 10 ms, so dividing every short interval on its own would
  * make a bill depend on how often steps come and go.
  *
@@ -15,6 +15,7 @@
  * more than the job. After a division for everyone, node is all the energy ever accrued. */
 
 #define SJ_MAX_SOCKETS 32
+#define SJ_MAX_DEVICES 64
 #define SJ_MAX_JOBS 4096
 #define SJ_MAX_STEPS 8192
 
@@ -29,12 +30,14 @@ struct sj_job {
     struct sj_account account; /* its steps, and what it owes beyond them */
     struct sj_rate rate;
     uint64_t began_ns;
+    uint64_t devices; /* a bit for each accelerator that it held in the last interval */
     uint32_t id, uid;
     bool used;
     bool suspended;  /* holds no CPUs */
     bool whole_node; /* holds every CPU that can be allocated */
     bool has_extern;
-    bool due; /* pay all its steps in the next division */
+    bool superseded; /* by a later run with the same id */
+    bool due;        /* pay all its steps in the next division */
 };
 
 struct sj_step {
@@ -49,6 +52,7 @@ struct sj_step {
     uint8_t kind;
     bool used;
     bool timed; /* the caller adds its CPU time; otherwise its CPUs' busy time stands in */
+    bool has_gres;
     bool due;
 };
 
@@ -60,26 +64,43 @@ struct sj_pool {
 /* What has happened since the last division for everyone. */
 struct sj_window {
     uint32_t owner; /* 1 + the index of the job that has the node to itself; else 0 */
-    struct sj_pool pools[SJ_MAX_SOCKETS][SJ_PARTS];
+    struct sj_pool pools[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
     double paid_weight[SJ_MAX_SOCKETS]; /* activity of steps that were paid early */
     uint64_t busy_ns[SJ_MAX_CPUS];
+};
+
+/* A node meter against the parts: the power found over the last span is charged in this one. */
+struct sj_other {
+    uint64_t meter_uj, parts_uj, span_ns;
+    bool span_estimated;
+    bool known, estimated;
+    double watts;
 };
 
 /* Holds no pointer, so it can lie in shared memory. Zeroed is new. */
 struct sj_accounts {
     struct sj_account node, all_jobs, system, unallocated;
     struct sj_window window;
+    struct sj_other other;
     uint32_t njobs, nsteps; /* no entry from here on is used */
     struct sj_job jobs[SJ_MAX_JOBS];
     struct sj_step steps[SJ_MAX_STEPS];
 };
 
 struct sj_layout {
-    int nsockets;
+    int nsockets, npackages; /* one counter for all packages makes them one socket */
     int cpus_on[SJ_MAX_SOCKETS];
     struct sj_cpuset cpus;          /* the online ones */
     uint8_t socket_of[SJ_MAX_CPUS]; /* for those in `cpus` */
     uint16_t core_of[SJ_MAX_CPUS];  /* its core's first CPU */
+};
+
+/* Jobs split an accelerator by weight. Within a job, the steps of the highest rank pay. */
+struct sj_hold {
+    uint16_t device, step;
+    uint16_t weight; /* its slices or shards; never 0 */
+    uint8_t rank;
+    bool sliced; /* it holds a part of the board */
 };
 
 struct sj_site {
@@ -87,6 +108,8 @@ struct sj_site {
     const struct sj_cpuset *step_cpus; /* by step index; a job holds the CPUs of its steps */
     const double *price; /* by CPU: the cost of a CPU second against the socket's mean; or NULL */
     bool charge_idle;
+    const struct sj_hold *holds; /* in the order of their devices */
+    size_t nholds;
 };
 
 /* One socket's package or DRAM over an interval. */
@@ -97,9 +120,24 @@ struct sj_flow {
     uint64_t idle_uj; /* baseline x time */
 };
 
+struct sj_device_flow {
+    bool known;
+    uint8_t part;
+    struct sj_amount energy;
+};
+
+struct sj_meter_flow {
+    bool known;
+    struct sj_amount energy;
+    uint64_t period_ns;
+};
+
 struct sj_interval {
     uint64_t ns;
-    struct sj_flow flows[SJ_MAX_SOCKETS][SJ_PARTS];
+    struct sj_flow flows[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
+    unsigned ndevices;
+    struct sj_device_flow devices[SJ_MAX_DEVICES];
+    struct sj_meter_flow meter;
     uint64_t busy_ns[SJ_MAX_CPUS];
 };
 
@@ -111,9 +149,5 @@ void sj_accrue(struct sj_accounts *accounts, const struct sj_site *site,
 /* Pay the steps and jobs that are due, or everyone, and clear their marks. A step must be paid
  * before its entry is dropped. */
 void sj_divide(struct sj_accounts *accounts, const struct sj_site *site, bool everyone);
-
-/* Charge the node and one of its three: a job, system or unallocated. */
-void sj_charge(struct sj_accounts *accounts, struct sj_account *payer, enum sj_part part,
-               struct sj_amount amount, bool idle);
 
 #endif

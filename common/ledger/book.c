@@ -9,27 +9,41 @@ void sj_book_copy(struct sj_book *to, const struct sj_book *from)
     const struct sj_accounts *source = &from->accounts;
     struct sj_accounts *copy = &to->accounts;
 
-    memcpy(to, from, offsetof(struct sj_book, accounts.jobs));
+    memcpy(to, from, offsetof(struct sj_book, channels));
+    memcpy(to->channels, from->channels,
+           sj_min(to->nchannels, SJ_MAX_CHANNELS) * sizeof(*to->channels));
+    memcpy(copy, source, offsetof(struct sj_accounts, jobs));
     memcpy(copy->jobs, source->jobs, sj_min(copy->njobs, SJ_MAX_JOBS) * sizeof(*copy->jobs));
     memcpy(copy->steps, source->steps, sj_min(copy->nsteps, SJ_MAX_STEPS) * sizeof(*copy->steps));
+}
+
+static bool is_sound_channel(const struct sj_channel *channel, uint32_t nsockets)
+{
+    return (channel->socket < nsockets || !sj_channel_is_socket(channel)) &&
+           channel->kind < SJ_KINDS && channel->source < SJ_SOURCES &&
+           channel->device.nnodes <= SJ_MAX_DEVICE_NODES &&
+           channel->health.nowners <= SJ_MAX_OWNERS &&
+           memchr(channel->id, '\0', sizeof(channel->id)) &&
+           memchr(channel->device.key, '\0', sizeof(channel->device.key));
 }
 
 bool sj_book_is_sound(const struct sj_book *book)
 {
     const struct sj_accounts *accounts = &book->accounts;
+    unsigned devices = 0;
 
     if (book->lasting.nsockets > SJ_MAX_SOCKETS || book->nchannels > SJ_MAX_CHANNELS ||
         accounts->njobs > SJ_MAX_JOBS || accounts->nsteps > SJ_MAX_STEPS ||
         accounts->window.owner > SJ_MAX_JOBS || book->settled_ns > sj_now_ns())
         return false;
-    for (const struct sj_channel *channel = book->channels;
-         channel < book->channels + book->nchannels; channel++)
-        if (channel->socket >= book->lasting.nsockets || channel->part >= SJ_PARTS ||
-            !memchr(channel->id, '\0', sizeof(channel->id)))
+    for (uint32_t i = 0; i < book->nchannels; i++)
+        if (!is_sound_channel(&book->channels[i], book->lasting.nsockets) ||
+            (devices += sj_channel_is_device(&book->channels[i])) > SJ_MAX_DEVICES)
             return false;
     for (const struct sj_step *step = accounts->steps; step < accounts->steps + accounts->nsteps;
          step++)
-        if (step->used && (step->job >= accounts->njobs || !accounts->jobs[step->job].used))
+        if ((step->used || step->has_gres) &&
+            (step->job >= accounts->njobs || !accounts->jobs[step->job].used))
             return false;
     return true;
 }

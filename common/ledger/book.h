@@ -13,14 +13,30 @@
 #define SJ_KEPT_DAYS 32
 #define SJ_DAY_SECONDS 86400
 
-/* The energy of one die's package or DRAM. It outlives the sensor that feeds it. */
+/* The energy of one die's package or DRAM, of an accelerator, or of a node meter. It outlives the
+ * sensor that feeds it. Accelerators are numbered in the order of their channels. */
 struct sj_channel {
     char id[sizeof(((struct sj_sensor *)0)->id)];
     struct sj_scale scale;
     struct sj_counter counter;
-    int32_t die;
-    uint8_t socket, part;
+    uint64_t total_uj, errors, period_ns;
+    int32_t package, die;
+    uint8_t kind, source;
+    uint8_t socket; /* for a package or DRAM */
+    bool counted;
+    struct sj_device device;
+    struct sj_health health;
 };
+
+static inline bool sj_channel_is_socket(const struct sj_channel *channel)
+{
+    return channel->kind == SJ_KIND_CPU || channel->kind == SJ_KIND_DRAM;
+}
+
+static inline bool sj_channel_is_device(const struct sj_channel *channel)
+{
+    return channel->kind == SJ_KIND_GPU || channel->kind == SJ_KIND_NPU;
+}
 
 struct sj_totals {
     uint64_t jobs_uj, system_uj, unallocated_uj, estimated_uj, metered_ns;
@@ -35,7 +51,7 @@ struct sj_day {
 struct sj_lasting {
     uint32_t nsockets;
     int32_t package_of[SJ_MAX_SOCKETS]; /* a socket keeps its index when its CPUs go offline */
-    struct sj_baseline baselines[SJ_MAX_SOCKETS][SJ_PARTS];
+    struct sj_baseline baselines[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
     struct sj_day days[SJ_KEPT_DAYS];
 };
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The meter's view of the sensors: their energy by socket, and replacing those that fail. */
+/* The meter's view of the sensors: their energy by channel, and replacing those that fail. */
 #ifndef SJOULE_LEDGER_CHANNELS_H
 #define SJOULE_LEDGER_CHANNELS_H
 
@@ -19,10 +19,9 @@ const struct sj_sensors *sj_channels_sensors(const struct sj_channels *channels)
 const struct sj_topology *sj_channels_topology(const struct sj_channels *channels);
 const struct sj_layout *sj_channels_layout(const struct sj_channels *channels);
 
-/* Read the sensors, add up the energy since the last call by socket and part, and return the time
- * that it runs to. */
-uint64_t sj_channels_read(struct sj_channels *channels,
-                          struct sj_energy energy[SJ_MAX_SOCKETS][SJ_PARTS]);
+/* Read the quick sensors and take the newest readings of the rest. Sets each channel's energy since
+ * the last call, and returns the time that it runs to. */
+uint64_t sj_channels_read(struct sj_channels *channels, struct sj_energy energy[SJ_MAX_CHANNELS]);
 
 /* Search again if CPUs came or went, or, less and less often, while something is unmeasured.
  * True if it did. */

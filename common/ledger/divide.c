@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "ledger/attribution.h"
+#include "ledger/charge.h"
 
 /* How far a cgroup's CPU time can run ahead of one CPU's busy time by rounding alone. */
 #define TICK_SLACK_NS 20e6
@@ -88,7 +88,7 @@ static double uj_per_weight(const struct activity *activity, int socket, const s
 }
 
 static void pay_step(struct sj_accounts *accounts, const struct sj_site *site, unsigned index,
-                     const struct activity *activity, double rates[][SJ_PARTS])
+                     const struct activity *activity, double rates[][SJ_SOCKET_PARTS])
 {
     struct sj_step *step = &accounts->steps[index];
     int nsockets = site->layout->nsockets;
@@ -99,11 +99,10 @@ static void pay_step(struct sj_accounts *accounts, const struct sj_site *site, u
     for (int socket = 0; socket < nsockets; socket++) {
         double weight = weights[socket] + stray_ns * activity->stray[socket];
         accounts->window.paid_weight[socket] += weight;
-        for (int part = 0; weight > 0 && part < SJ_PARTS; part++) {
+        for (int part = 0; weight > 0 && part < SJ_SOCKET_PARTS; part++) {
             struct sj_amount amount = sj_amount_take(&accounts->window.pools[socket][part].dynamic,
                                                      (uint64_t)(weight * rates[socket][part]));
-            sj_account_add(&step->account, part, amount, false);
-            sj_charge(accounts, &accounts->jobs[step->job].account, part, amount, false);
+            sj_charge_step(accounts, step, part, amount, false);
         }
     }
     step->unpaid_ns = 0;
@@ -112,11 +111,10 @@ static void pay_step(struct sj_accounts *accounts, const struct sj_site *site, u
 static void close_window(struct sj_accounts *accounts, const struct sj_layout *layout)
 {
     struct sj_window *window = &accounts->window;
-    struct sj_account *rest =
-        window->owner ? &accounts->jobs[window->owner - 1].account : &accounts->system;
+    struct sj_account *rest = sj_owner_or(accounts, &accounts->system);
 
     for (int socket = 0; socket < layout->nsockets; socket++)
-        for (int part = 0; part < SJ_PARTS; part++)
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++)
             sj_charge(accounts, rest, part, window->pools[socket][part].dynamic, false);
     memset(window->pools, 0, sizeof(window->pools));
     memset(window->paid_weight, 0, sizeof(window->paid_weight));
@@ -126,13 +124,13 @@ static void close_window(struct sj_accounts *accounts, const struct sj_layout *l
 void sj_divide(struct sj_accounts *accounts, const struct sj_site *site, bool everyone)
 {
     uint32_t owner = accounts->window.owner;
-    double rates[SJ_MAX_SOCKETS][SJ_PARTS];
+    double rates[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
     struct activity activity;
 
     everyone |= owner && accounts->jobs[owner - 1].due;
     find_activity(&activity, accounts, site);
     for (int socket = 0; socket < site->layout->nsockets; socket++)
-        for (int part = 0; part < SJ_PARTS; part++)
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++)
             rates[socket][part] =
                 uj_per_weight(&activity, socket, &accounts->window.pools[socket][part]);
     for (unsigned index = 0; index < accounts->nsteps; index++) {

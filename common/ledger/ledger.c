@@ -91,17 +91,14 @@ static int open_file(const char *folder, struct sj_error *err)
     return sj_errprintf(err, "%s: damaged, and cannot be replaced", path);
 }
 
-struct sj_ledger *sj_ledger_open(const char *folder, struct sj_error *err)
+static struct sj_ledger *map_file(int fd, struct sj_error *err)
 {
-    int fd = open_file(folder, err);
-    if (fd < 0)
-        return NULL;
     struct sj_ledger *ledger = calloc(1, sizeof(*ledger));
     void *map =
         ledger ? mmap(NULL, sizeof(struct file), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : NULL;
 
     if (!ledger || map == MAP_FAILED) {
-        sj_errprintf(err, "cannot map the ledger in %s: %m", folder);
+        sj_errprintf(err, "cannot map the ledger: %m");
         sj_close(fd);
         free(ledger);
         return NULL;
@@ -112,6 +109,24 @@ struct sj_ledger *sj_ledger_open(const char *folder, struct sj_error *err)
     ledger->file = map;
     ledger->own_slot = NO_SLOT;
     return ledger;
+}
+
+struct sj_ledger *sj_ledger_open(const char *folder, struct sj_error *err)
+{
+    int fd = open_file(folder, err);
+
+    return fd < 0 ? NULL : map_file(fd, err);
+}
+
+struct sj_ledger *sj_ledger_open_private(struct sj_error *err)
+{
+    int fd = memfd_create("ledger", MFD_CLOEXEC);
+
+    if (fd >= 0 && ftruncate(fd, sizeof(struct file)) == 0)
+        return map_file(fd, err);
+    sj_errprintf(err, "cannot make a ledger: %m");
+    sj_close(fd);
+    return NULL;
 }
 
 static int set_lock(const struct sj_ledger *ledger, short type, unsigned lock, off_t length)
@@ -209,4 +224,14 @@ uint64_t sj_ledger_read(const struct sj_ledger *ledger,
         atomic_thread_fence(memory_order_acquire);
     } while (generation != file->generation);
     return generation;
+}
+
+static void copy_book(const struct sj_book *book, void *copy)
+{
+    sj_book_copy(copy, book);
+}
+
+void sj_ledger_copy_book(const struct sj_ledger *ledger, struct sj_book *copy)
+{
+    sj_ledger_read(ledger, copy_book, copy);
 }

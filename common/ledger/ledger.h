@@ -10,6 +10,15 @@
 
 #define SJ_RUN_FOLDER "/run/sjoule"
 
+#define SJ_MAX_GRES_FILES 62
+
+/* The device files of the GRES that a step holds. */
+struct sj_gres {
+    uint32_t count;
+    uint16_t shards; /* of each device, where it holds shards and not whole ones */
+    uint32_t numbers[SJ_MAX_GRES_FILES];
+};
+
 /* What a step says of itself. */
 struct sj_step_info {
     uint32_t job_id, step_id, uid;
@@ -19,6 +28,7 @@ struct sj_step_info {
     bool standby;     /* it will take over when there is no meter */
     struct sj_cpuset cpus;
     struct sj_cgroup cgroup;
+    struct sj_gres gres;
 };
 
 enum sj_slot_state {
@@ -56,6 +66,8 @@ struct sj_ledger;
 
 /* Map the ledger in this folder. If there is none, or a damaged one, make it anew. */
 struct sj_ledger *sj_ledger_open(const char *folder, struct sj_error *err);
+/* One that no other process sees. */
+struct sj_ledger *sj_ledger_open_private(struct sj_error *err);
 void sj_ledger_close(struct sj_ledger *ledger);
 
 /* False once the file has been removed or overwritten. */
@@ -83,5 +95,7 @@ void sj_ledger_publish(struct sj_ledger *ledger, const struct sj_book *book);
  * generation. */
 uint64_t sj_ledger_read(const struct sj_ledger *ledger,
                         void (*copy)(const struct sj_book *book, void *arg), void *arg);
+
+void sj_ledger_copy_book(const struct sj_ledger *ledger, struct sj_book *copy);
 
 #endif

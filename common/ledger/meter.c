@@ -5,11 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ledger/bulletin.h"
 #include "ledger/cores.h"
-#include "ledger/roster.h"
+#include "ledger/flows.h"
+#include "ledger/holds.h"
 
 #define TICK_NS SJ_SECOND
-#define CORES_TIMEOUT_NS (250 * SJ_MS)
+#define TICK_READS_NS (250 * SJ_MS)
+/* Leaves a step that is waiting time to get its answer. */
+#define HANDOVER_READS_NS (20 * SJ_MS)
 
 struct sj_meter {
     struct sj_ledger *ledger;
@@ -19,25 +23,22 @@ struct sj_meter {
     struct sj_channels *channels;
     struct sj_cores *cores;
     struct sj_roster *roster;
+    struct sj_bulletin *bulletin;
 
     uint32_t asks_served;
     uint64_t next_tick_ns;
     bool cpus_changed;
     uint64_t busy_ns[SJ_MAX_CPUS]; /* since this meter began */
     struct sj_interval interval;
+    struct sj_hold holds[SJ_MAX_HOLDS];
     struct sj_book book; /* private, so that nothing written to the file can mislead an index */
 };
-
-static void copy_book(const struct sj_book *book, void *arg)
-{
-    sj_book_copy(arg, book);
-}
 
 static void restore_baselines(struct sj_lasting *lasting, const struct sj_lasting *saved)
 {
     for (uint32_t old = 0; old < saved->nsockets; old++) {
         int socket = sj_lasting_socket(lasting, saved->package_of[old]);
-        for (int part = 0; socket >= 0 && part < SJ_PARTS; part++) {
+        for (int part = 0; socket >= 0 && part < SJ_SOCKET_PARTS; part++) {
             const struct sj_baseline *baseline = &saved->baselines[old][part];
             if (baseline->learned && !lasting->baselines[socket][part].learned)
                 sj_baseline_restore(&lasting->baselines[socket][part], baseline->quiet,
@@ -57,7 +58,7 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
         return NULL;
     meter->ledger = ledger;
     meter->options = *options;
-    sj_ledger_read(ledger, copy_book, &meter->book);
+    sj_ledger_copy_book(ledger, &meter->book);
     if (!sj_book_is_sound(&meter->book)) {
         sj_logf(log, SJ_LOG_ERROR, "the ledger was damaged; running jobs start again from 0 J");
         memset(&meter->book, 0, sizeof(meter->book));
@@ -81,12 +82,27 @@ void sj_meter_destroy(struct sj_meter *meter)
 {
     if (!meter)
         return;
+    sj_bulletin_destroy(meter->bulletin);
     sj_roster_destroy(meter->roster);
     sj_cores_destroy(meter->cores);
     sj_channels_destroy(meter->channels);
     sj_cputime_destroy(meter->cputime);
     sj_root_destroy(meter->root);
     free(meter);
+}
+
+void sj_meter_post_in(struct sj_meter *meter, const char *folder, const char *node)
+{
+    meter->bulletin = sj_bulletin_create(folder, node);
+}
+
+int sj_meter_check_sensors(const struct sj_meter *meter, struct sj_error *err)
+{
+    const char *summary;
+
+    sj_sensors_summary(sj_channels_sensors(meter->channels), &summary);
+    errno = ENODEV;
+    return meter->book.nchannels ? 0 : sj_errprintf(err, "%s", summary);
 }
 
 /* False if the interval's busy time is not known. */
@@ -101,46 +117,18 @@ static bool read_busy_time(struct sj_meter *meter)
     return true;
 }
 
-static void set_flow(struct sj_flow *flow, const struct sj_energy *energy,
-                     struct sj_baseline *baseline, const struct sj_idle_option *option,
-                     struct sj_observation seen)
-{
-    seen.uj = energy->uj;
-    seen.exact &= energy->exact;
-    sj_baseline_observe(baseline, &seen);
-    *flow = (struct sj_flow){
-        .known = energy->known,
-        .energy = {energy->uj, energy->estimated_uj},
-        .idle_uj = option->set ? sj_energy_uj(option->watts, seen.ns)
-                               : sj_baseline_idle_uj(baseline, &seen),
-        .idle_guessed = !option->set && !baseline->learned,
-    };
-}
-
 /* Fill in the interval since the last settlement, and return its end. */
 static uint64_t measure(struct sj_meter *meter, const struct sj_layout *layout)
 {
-    const struct sj_idle_option *set_idle[SJ_PARTS] = {&meter->options.idle_cpu,
-                                                       &meter->options.idle_dram};
     struct sj_interval *interval = &meter->interval;
-    struct sj_energy energy[SJ_MAX_SOCKETS][SJ_PARTS];
-    uint64_t now_ns = sj_channels_read(meter->channels, energy), busy_ns[SJ_MAX_SOCKETS] = {0};
-    struct sj_observation seen = {.exact = read_busy_time(meter)};
+    struct sj_energy energy[SJ_MAX_CHANNELS];
+    uint64_t now_ns = sj_channels_read(meter->channels, energy);
+    bool busy_known = read_busy_time(meter);
 
-    seen.ns = interval->ns = meter->book.settled_ns ? now_ns - meter->book.settled_ns : 0;
-    SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
-        busy_ns[layout->socket_of[cpu]] += interval->busy_ns[cpu];
+    interval->ns = meter->book.settled_ns ? now_ns - meter->book.settled_ns : 0;
+    SJ_FOR_EACH_CPU (cpu, &layout->cpus)
         meter->busy_ns[cpu] += interval->busy_ns[cpu];
-        seen.node_busy_ns += interval->busy_ns[cpu];
-        seen.node_cpus++;
-    }
-    for (int socket = 0; seen.ns && socket < layout->nsockets; socket++) {
-        seen.busy_ns = busy_ns[socket];
-        seen.cpus = layout->cpus_on[socket];
-        for (int part = 0; part < SJ_PARTS; part++)
-            set_flow(&interval->flows[socket][part], &energy[socket][part],
-                     &meter->book.lasting.baselines[socket][part], set_idle[part], seen);
-    }
+    sj_flows_fill(interval, &meter->book, layout, energy, &meter->options, busy_known);
     return now_ns;
 }
 
@@ -161,22 +149,34 @@ static bool wants_cores(const struct sj_meter *meter)
     return meter->cores && sj_roster_running_jobs(meter->roster) > 1;
 }
 
+static struct sj_sampler *sampler_of(const struct sj_meter *meter)
+{
+    return sj_sensors_sampler(sj_channels_sensors(meter->channels));
+}
+
 static void settle(struct sj_meter *meter, bool tick, bool cores_read)
 {
     struct sj_desk *desk = sj_ledger_desk(meter->ledger);
     struct sj_book *book = &meter->book;
     struct sj_site site = {.layout = sj_channels_layout(meter->channels),
                            .step_cpus = sj_roster_cpus(meter->roster),
-                           .charge_idle = meter->options.charge_idle};
+                           .charge_idle = meter->options.charge_idle,
+                           .holds = meter->holds};
 
     meter->asks_served = desk->asks;
     uint32_t node_asked = desk->node_asked;
     bool for_node = node_asked != book->node_answered;
-    sj_roster_look(meter->roster, tick);
+    /* Between ticks a device is carried forward at its last power, which must not cross from one
+     * job's bill to the next. */
+    if (sj_roster_look(meter->roster, tick) && !tick) {
+        sj_sampler_request(sampler_of(meter), SJ_BATCH_SLOW);
+        sj_sampler_wait(sampler_of(meter), SJ_BATCH_SLOW, HANDOVER_READS_NS);
+    }
     uint64_t now_ns = measure(meter, site.layout);
     if (cores_read)
         sj_cores_update(meter->cores, meter->busy_ns);
     site.price = sj_cores_prices(meter->cores);
+    site.nholds = sj_holds_find(meter->holds, book, meter->roster, meter->root);
     sj_accrue(&book->accounts, &site, &meter->interval);
     bool anyone_due = sj_roster_update(meter->roster, now_ns);
     if (tick || for_node || anyone_due)
@@ -204,29 +204,28 @@ static bool is_asked(const struct sj_meter *meter)
     return sj_ledger_desk(meter->ledger)->asks != meter->asks_served;
 }
 
-/* Waking hundreds of sleeping cores takes long, so requests are served meanwhile. */
-static void read_cores(struct sj_meter *meter, struct sj_sampler *sampler)
+/* Asking firmware, or waking hundreds of cores, takes long, so requests are served meanwhile. */
+static void read_batches(struct sj_meter *meter, unsigned batches)
 {
-    uint64_t deadline_ns = sj_now_ns() + CORES_TIMEOUT_NS;
+    uint64_t deadline_ns = sj_now_ns() + TICK_READS_NS;
 
-    sj_sampler_request(sampler, SJ_BATCH_CORES);
-    while (!sj_sampler_wait(sampler, SJ_BATCH_CORES, 5 * SJ_MS) && sj_now_ns() < deadline_ns)
+    sj_sampler_request(sampler_of(meter), batches);
+    while (!sj_sampler_wait(sampler_of(meter), batches, 5 * SJ_MS) && sj_now_ns() < deadline_ns)
         if (is_asked(meter))
             sj_meter_settle(meter);
 }
 
 void sj_meter_tick(struct sj_meter *meter)
 {
-    struct sj_sampler *sampler = sj_sensors_sampler(sj_channels_sensors(meter->channels));
     bool cores_read = wants_cores(meter);
 
     meter->next_tick_ns = sj_now_ns() + TICK_NS;
-    if (cores_read)
-        read_cores(meter, sampler);
+    read_batches(meter, SJ_BATCH_SLOW | (cores_read ? SJ_BATCH_CORES : 0));
     settle(meter, true, cores_read);
     if (meter->cores && !cores_read)
         sj_cores_rest(meter->cores);
-    sj_sampler_request(sampler, SJ_BATCH_SLOW);
+    if (meter->bulletin)
+        sj_bulletin_post(meter->bulletin, &meter->book);
     if (sj_channels_maintain(meter->channels, meter->cpus_changed, meter->book.settled_ns)) {
         sj_cores_destroy(meter->cores);
         meter->cores = sj_cores_create(meter->channels);

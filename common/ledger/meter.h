@@ -15,6 +15,12 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
                                  sj_log_fn log, struct sj_error *err);
 void sj_meter_destroy(struct sj_meter *meter);
 
+/* Post the node's figures in this folder at each tick, for programs outside Slurm. */
+void sj_meter_post_in(struct sj_meter *meter, const char *folder, const char *node);
+
+/* Fails, with the cause, if there is no sensor to follow. */
+int sj_meter_check_sensors(const struct sj_meter *meter, struct sj_error *err);
+
 /* Wait for a request or the next tick, and serve it. Ring the desk's `asks` to end the wait. */
 void sj_meter_serve(struct sj_meter *meter);
 

@@ -70,6 +70,8 @@ static int keep_ledger(struct sj_resident *resident, struct sj_error *err)
     if (take_office(resident) && !(meter = sj_meter_create(ledger, places->root, &resident->options,
                                                            &resident->saved, resident->log, err)))
         rc = -1;
+    if (meter)
+        sj_meter_post_in(meter, places->ledger, places->node);
     while (meter && !resident->stop && sj_ledger_is_intact(ledger))
         sj_meter_serve(meter);
     if (meter && resident->stop)

@@ -39,6 +39,7 @@ struct sj_roster {
     struct member members[SJ_MAX_STEPS];
     struct sj_cpuset cpus[SJ_MAX_STEPS];
     struct sj_cgroup cgroups[SJ_MAX_STEPS];
+    struct sj_gres gres[SJ_MAX_STEPS];
 };
 
 static void copy_info(struct sj_roster *roster, uint32_t index)
@@ -49,6 +50,11 @@ static void copy_info(struct sj_roster *roster, uint32_t index)
 
     roster->cpus[index] = info->cpus;
     roster->cgroups[index] = info->cgroup;
+    roster->cgroups[index].path[sizeof(info->cgroup.path) - 1] = '\0';
+    if (roster->accounts->steps[index].has_gres) {
+        roster->gres[index] = info->gres;
+        roster->gres[index].count = (uint32_t)sj_min(roster->gres[index].count, SJ_MAX_GRES_FILES);
+    }
     if (!info->whole_cores)
         return;
     SJ_FOR_EACH_CPU (cpu, &roster->cpus[index])
@@ -106,6 +112,16 @@ const struct sj_cpuset *sj_roster_cpus(const struct sj_roster *roster)
     return roster->cpus;
 }
 
+const struct sj_cgroup *sj_roster_cgroup(const struct sj_roster *roster, uint32_t step)
+{
+    return &roster->cgroups[step];
+}
+
+const struct sj_gres *sj_roster_gres(const struct sj_roster *roster, uint32_t step)
+{
+    return &roster->gres[step];
+}
+
 unsigned sj_roster_running_jobs(const struct sj_roster *roster)
 {
     return roster->running_jobs;
@@ -121,9 +137,10 @@ static void test_life(struct sj_roster *roster, uint32_t index)
     roster->members[index].leaving |= !sj_ledger_is_locked(roster->ledger, index);
 }
 
-void sj_roster_look(struct sj_roster *roster, bool tick)
+bool sj_roster_look(struct sj_roster *roster, bool tick)
 {
     const struct sj_accounts *accounts = roster->accounts;
+    bool handover = false;
 
     roster->tick = tick;
     roster->ticks += tick;
@@ -140,6 +157,10 @@ void sj_roster_look(struct sj_roster *roster, bool tick)
         member->leaving = is_admitted(roster, i)
                               ? !member->live || member->ticket != accounts->steps[i].ticket
                               : state == SJ_SLOT_ENDED;
+        if (is_admitted(roster, i))
+            handover |= accounts->steps[i].has_gres && member->asked != accounts->steps[i].answered;
+        else
+            handover |= member->live && slot->info.gres.count;
     }
     for (uint32_t turn = 0, tests = 0; tick && turn < roster->looked && tests < LIFE_TESTS_PER_TICK;
          turn++) {
@@ -149,6 +170,7 @@ void sj_roster_look(struct sj_roster *roster, bool tick)
             tests++;
         }
     }
+    return handover;
 }
 
 /* False only if the step has no such cgroup. A failed read is caught up by the next one. */
@@ -181,10 +203,10 @@ static bool read_usage(struct sj_roster *roster, uint32_t index)
 static int find_job(struct sj_accounts *accounts, const struct sj_step_info *info, uint64_t now_ns)
 {
     uint32_t vacant = accounts->njobs;
-    const struct sj_job *newest = NULL;
+    struct sj_job *newest = NULL;
 
     for (uint32_t i = accounts->njobs; i-- > 0;) {
-        const struct sj_job *job = &accounts->jobs[i];
+        struct sj_job *job = &accounts->jobs[i];
         if (!job->used)
             vacant = i;
         else if (job->id == info->job_id && (!newest || job->began_ns > newest->began_ns))
@@ -194,6 +216,8 @@ static int find_job(struct sj_accounts *accounts, const struct sj_step_info *inf
         return (int)(newest - accounts->jobs);
     if (vacant == SJ_MAX_JOBS)
         return -1;
+    if (newest)
+        newest->superseded = true;
     accounts->njobs += vacant == accounts->njobs;
     accounts->jobs[vacant] = (struct sj_job){.used = true,
                                              .id = info->job_id,
@@ -232,6 +256,7 @@ static void admit(struct sj_roster *roster, uint32_t index, uint64_t now_ns)
     accounts->steps[index] = (struct sj_step){.used = true,
                                               .job = (uint16_t)job,
                                               .kind = info->kind,
+                                              .has_gres = info->gres.count > 0,
                                               .ticket = roster->members[index].ticket,
                                               .rate.mark_ns = now_ns};
     accounts->jobs[job].has_extern |= info->kind == SJ_STEP_EXTERN;

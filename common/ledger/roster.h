@@ -14,10 +14,13 @@ void sj_roster_destroy(struct sj_roster *roster);
 
 /* By step index. */
 const struct sj_cpuset *sj_roster_cpus(const struct sj_roster *roster);
+const struct sj_cgroup *sj_roster_cgroup(const struct sj_roster *roster, uint32_t step);
+const struct sj_gres *sj_roster_gres(const struct sj_roster *roster, uint32_t step);
 
 /* A settlement calls these three in order. The first comes before the sensors are read, so that
- * no request is answered with readings older than itself. `tick` also looks for dead steps. */
-void sj_roster_look(struct sj_roster *roster, bool tick);
+ * no request is answered with readings older than itself. `tick` also looks for dead steps.
+ * True if a step that holds devices is starting or ending. */
+bool sj_roster_look(struct sj_roster *roster, bool tick);
 
 /* After sj_accrue(): admit new steps, add CPU time, and mark who is due. True if anyone is. */
 bool sj_roster_update(struct sj_roster *roster, uint64_t now_ns);

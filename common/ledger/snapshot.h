@@ -47,4 +47,7 @@ struct sj_snapshot {
     struct sj_snapshot_job jobs[SJ_MAX_JOBS];           /* no two have the same id */
 };
 
+/* node NULL: the book is a private one, with no jobs. */
+void sj_snapshot_take(struct sj_snapshot *snapshot, const struct sj_book *book, const char *node);
+
 #endif

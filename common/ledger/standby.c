@@ -45,6 +45,8 @@ static void stand_in(struct sj_standby *standby)
     sj_options_load(&options, standby->places.conf, NULL);
     struct sj_meter *meter =
         sj_meter_create(standby->ledger, standby->places.root, &options, NULL, NULL, NULL);
+    if (meter)
+        sj_meter_post_in(meter, standby->places.ledger, standby->places.node);
     while (meter && is_needed(standby)) {
         sj_meter_serve(meter);
         report_suspension(standby);

@@ -149,3 +149,23 @@ int sj_cgroup_open_usage_by_cpu(const struct sj_cgroup_mounts *mounts)
                ? sj_root_open(mounts->root, "%s/cpuacct.usage_percpu", mounts->points[1])
                : -1;
 }
+
+int sj_membership_read(struct sj_membership *membership, const struct sj_root *root, int pid)
+{
+    int fd = sj_root_open(root, "/proc/%d/cgroup", pid);
+    ssize_t length = fd < 0 ? -1 : read(fd, membership->text, sizeof(membership->text) - 1);
+
+    sj_close(fd);
+    membership->text[length > 0 ? length : 0] = '\0';
+    return length > 0 ? 0 : -1;
+}
+
+bool sj_membership_has(const struct sj_membership *membership, const struct sj_cgroup *cgroup)
+{
+    size_t length = strlen(cgroup->path);
+
+    for (const char *at = membership->text; cgroup->version && (at = strstr(at, ":/")); at++)
+        if (strncmp(at + 1, cgroup->path, length) == 0 && strchr("/\n", at[1 + length]))
+            return true;
+    return false;
+}

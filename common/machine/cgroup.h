@@ -32,4 +32,14 @@ int sj_cgroup_usage_ns(int fd, const struct sj_cgroup *cgroup, uint64_t *usage_n
 /* Open the root group's CPU time in nanoseconds, a number for each CPU. Only v1 has it. */
 int sj_cgroup_open_usage_by_cpu(const struct sj_cgroup_mounts *mounts);
 
+/* The cgroups that a process is in. */
+struct sj_membership {
+    char text[4096];
+};
+
+int sj_membership_read(struct sj_membership *membership, const struct sj_root *root, int pid);
+
+/* True if the process is in this group or below it. */
+bool sj_membership_has(const struct sj_membership *membership, const struct sj_cgroup *cgroup);
+
 #endif

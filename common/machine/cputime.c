@@ -34,7 +34,8 @@ struct sj_cputime {
 struct sj_cputime *sj_cputime_create(const struct sj_root *root, struct sj_error *err)
 {
     int fd = sj_root_open(root, "/proc/stat");
-    struct sj_cputime *cputime = fd < 0 ? NULL : malloc(sizeof(*cputime));
+    /* A captured tree may have none, and then every read fails. */
+    struct sj_cputime *cputime = fd < 0 && errno != ENOENT ? NULL : malloc(sizeof(*cputime));
 
     if (!cputime) {
         sj_errprintf(err, "/proc/stat: %m");

@@ -122,15 +122,10 @@ double finish(struct node_step *step)
     return total;
 }
 
-static void copy_book(const struct sj_book *published, void *copy)
-{
-    sj_book_copy(copy, published);
-}
-
 const struct sj_book *book(void)
 {
     static struct sj_book copy;
 
-    sj_ledger_read(ledger, copy_book, &copy);
+    sj_ledger_copy_book(ledger, &copy);
     return &copy;
 }

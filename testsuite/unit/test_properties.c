@@ -3,13 +3,14 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "ledger/attribution.h"
+#include "ledger/charge.h"
 #include "unit/unit.h"
 
 #define SEEDS 300
 #define ROUNDS 200
 #define JOBS 6
 #define STEPS 16
+#define DEVICES 4
 
 static struct world {
     uint64_t random;
@@ -18,6 +19,7 @@ static struct world {
     struct sj_interval interval;
     struct sj_cpuset cpus[STEPS];
     double prices[SJ_MAX_CPUS];
+    struct sj_hold holds[DEVICES * STEPS];
     struct sj_site site;
     int ncpus;
     uint64_t measured_uj[SJ_PARTS], retired_uj[SJ_PARTS];
@@ -53,8 +55,8 @@ static void create_world(uint64_t seed)
         world.layout.socket_of[cpu] = (uint8_t)below((uint64_t)world.layout.nsockets);
         world.layout.cpus_on[world.layout.socket_of[cpu]]++;
     }
-    world.site =
-        (struct sj_site){&world.layout, world.cpus, below(2) ? world.prices : NULL, below(4)};
+    world.site = (struct sj_site){&world.layout, world.cpus,  below(2) ? world.prices : NULL,
+                                  below(4),      world.holds, 0};
     world.accounts.njobs = JOBS;
     world.accounts.nsteps = STEPS;
 }
@@ -90,13 +92,28 @@ static void end_job(unsigned job)
     world.last_jobs[job] = (struct sj_account){0};
 }
 
+static void use_devices(void)
+{
+    world.interval.ndevices = DEVICES;
+    world.site.nholds = 0;
+    for (uint16_t device = 0; device < DEVICES; device++) {
+        struct sj_device_flow flow = {below(8), SJ_PART_GPU + device % 2, {any_size(), 0}};
+        world.interval.devices[device] = flow;
+        world.measured_uj[flow.part] += flow.known ? flow.energy.uj : 0;
+        for (uint16_t step = 0; step < STEPS; step++)
+            if (world.accounts.steps[step].used && !below(3))
+                world.holds[world.site.nholds++] = (struct sj_hold){
+                    device, step, (uint16_t)(1 + below(7)), (uint8_t)below(3), below(2)};
+    }
+}
+
 static void pass_time(void)
 {
     world.interval.ns = any_size();
     for (int cpu = 0; cpu < world.ncpus; cpu++)
         world.interval.busy_ns[cpu] = any_size();
     for (int socket = 0; socket < world.layout.nsockets; socket++) {
-        for (int part = 0; part < SJ_PARTS; part++) {
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++) {
             uint64_t uj = any_size();
             struct sj_flow flow = {
                 below(8), !below(4), {uj, below(3) ? 0 : below(uj + 1)}, any_size()};
@@ -104,6 +121,13 @@ static void pass_time(void)
             world.measured_uj[part] += flow.known ? uj : 0;
         }
     }
+    use_devices();
+    world.interval.meter = (struct sj_meter_flow){below(30), {any_size(), 0}, below(SJ_SECOND)};
+    /* What the meter reads above the parts has no other measure than the function's own. */
+    struct sj_other other = world.accounts.other;
+    struct sj_amount above;
+    sj_accrue_other(&other, world.layout.nsockets, &world.interval, &above);
+    world.measured_uj[SJ_PART_OTHER] += above.uj;
     sj_accrue(&world.accounts, &world.site, &world.interval);
     for (struct sj_step *step = world.accounts.steps; step < world.accounts.steps + STEPS; step++)
         step->unpaid_ns += step->used && step->timed ? any_size() : 0;
@@ -133,7 +157,7 @@ static void check_part(int part, bool all_divided)
         assert_true(steps_uj[job] <= accounts->jobs[job].account.uj[part]);
         jobs_uj += accounts->jobs[job].account.uj[part];
     }
-    for (int socket = 0; socket < world.layout.nsockets; socket++)
+    for (int socket = 0; part < SJ_SOCKET_PARTS && socket < world.layout.nsockets; socket++)
         pooled_uj += accounts->window.pools[socket][part].dynamic.uj;
     assert_int_equal(jobs_uj, accounts->all_jobs.uj[part]);
     assert_int_equal(jobs_uj + accounts->system.uj[part] + accounts->unallocated.uj[part],

@@ -95,7 +95,7 @@ TEST(a_ledger_that_is_removed_is_made_again_for_root_alone)
     glob_t found;
 
     eventually(sj_resident_usage(resident, true).as_of_ns);
-    assert_int_equal(glob(tree_file(&node->tree, "/run/*"), 0, NULL, &found), 0);
+    assert_int_equal(glob(tree_file(&node->tree, "/run/ledger-*"), 0, NULL, &found), 0);
     assert_int_equal(found.gl_pathc, 1);
     assert_int_equal(unlink(found.gl_pathv[0]), 0);
     eventually(stat(found.gl_pathv[0], &status) == 0);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which steps hold which accelerators: as a GRES, or else as the driver's owner. */
+#ifndef SJOULE_LEDGER_HOLDS_H
+#define SJOULE_LEDGER_HOLDS_H
+
+#include "ledger/roster.h"
+
+/* Enough for every step of a full node to hold two devices, or a thousand to hold sixteen. */
+#define SJ_MAX_HOLDS ((size_t)2 * SJ_MAX_STEPS)
+
+/* Fill in `holds` for struct sj_site, and return their number. */
+size_t sj_holds_find(struct sj_hold holds[SJ_MAX_HOLDS], const struct sj_book *book,
+                     const struct sj_roster *roster, const struct sj_root *root);
+
+#endif

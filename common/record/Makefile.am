@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+common_libcommon_la_SOURCES += \
+	common/record/record.c \
+	common/record/record.h
