@@ -17,19 +17,49 @@ struct reader {
     const char *path;
     FILE *file;
     sj_conf_fn take;
+    sj_conf_end_fn end;
     void *arg;
     sj_log_fn log;
     char *line;
     size_t capacity;
     int number;
     int problems;
-    bool expecting; /* inih was given a line that should yield a setting */
+    char section[64];
+    int section_number; /* the line of its heading; 0 before the first */
+    bool expecting;     /* inih was given a line that should yield a setting */
 };
+
+static void report_at(struct reader *reader, int number, const char *reason)
+{
+    if (++reader->problems <= MAX_REPORTS)
+        sj_logf(reader->log, SJ_LOG_ERROR, "%s:%d: %s", reader->path, number, reason);
+}
 
 static void report(struct reader *reader, const char *reason)
 {
-    if (++reader->problems <= MAX_REPORTS)
-        sj_logf(reader->log, SJ_LOG_ERROR, "%s:%d: %s", reader->path, reader->number, reason);
+    report_at(reader, reader->number, reason);
+}
+
+static void end_section(struct reader *reader)
+{
+    struct sj_error reason;
+
+    if (reader->end && reader->section_number &&
+        reader->end(reader->arg, reader->section, &reason) < 0)
+        report_at(reader, reader->section_number, reason.text);
+}
+
+/* Headings are followed here because inih does not tell of one that is empty or repeated. */
+static void begin_section(struct reader *reader, const char *heading)
+{
+    const char *name = heading + 1 + strspn(heading + 1, BLANKS);
+    size_t length = strcspn(name, "]");
+
+    end_section(reader);
+    while (length && strchr(BLANKS, name[length - 1]))
+        length--;
+    snprintf(reader->section, sizeof(reader->section), "%.*s", (int)length, name);
+    reader->section_number = reader->number;
 }
 
 /* Indentation goes because inih would take the line for the rest of the one above. */
@@ -66,7 +96,10 @@ static char *next_line(char *out, int size, void *arg)
         line = "";
     }
     snprintf(out, (size_t)size, "%s", line);
-    reader->expecting = *line && !(*line == '[' && strchr(line, ']'));
+    if (*line == '[' && strchr(line, ']'))
+        begin_section(reader, line);
+    else
+        reader->expecting = *line;
     return out;
 }
 
@@ -78,18 +111,20 @@ static int on_setting(void *arg, const char *section, const char *key, const cha
     bool quoted = length >= 2 && strchr("\"'", *value) && value[length - 1] == *value;
     char plain[512];
 
+    (void)section;
     reader->expecting = false;
     snprintf(plain, sizeof(plain), "%.*s", (int)(quoted ? length - 2 : length), value + quoted);
-    if (reader->take(reader->arg, section, key, plain, &reason) < 0) {
+    if (reader->take(reader->arg, reader->section, key, plain, &reason) < 0) {
         sj_errprintf(&message, "%.280s; line skipped", reason.text);
         report(reader, message.text);
     }
     return 1;
 }
 
-int sj_conffile_read(const char *path, sj_conf_fn take, void *arg, sj_log_fn log)
+int sj_conffile_read_sections(const char *path, sj_conf_fn take, sj_conf_end_fn end, void *arg,
+                              sj_log_fn log)
 {
-    struct reader reader = {.path = path, .take = take, .arg = arg, .log = log};
+    struct reader reader = {.path = path, .take = take, .end = end, .arg = arg, .log = log};
     struct stat status;
 
     if (stat(path, &status) < 0 && errno == ENOENT)
@@ -103,9 +138,15 @@ int sj_conffile_read(const char *path, sj_conf_fn take, void *arg, sj_log_fn log
         return 1;
     }
     ini_parse_stream(next_line, &reader, on_setting, &reader);
+    end_section(&reader);
     if (reader.problems > MAX_REPORTS)
         sj_logf(log, SJ_LOG_ERROR, "%s: %d more bad lines", path, reader.problems - MAX_REPORTS);
     free(reader.line);
     fclose(reader.file);
     return reader.problems;
+}
+
+int sj_conffile_read(const char *path, sj_conf_fn take, void *arg, sj_log_fn log)
+{
+    return sj_conffile_read_sections(path, take, NULL, arg, log);
 }

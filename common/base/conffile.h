@@ -10,8 +10,15 @@
 typedef int (*sj_conf_fn)(void *arg, const char *section, const char *key, const char *value,
                           struct sj_error *err);
 
+/* Called after the last line below a heading. Returns -1 to have the heading's line reported. */
+typedef int (*sj_conf_end_fn)(void *arg, const char *section, struct sj_error *err);
+
 /* Feed each setting to `take` and log each problem as "path:line: reason". A missing file is an
  * empty one. Returns the number of problems. */
 int sj_conffile_read(const char *path, sj_conf_fn take, void *arg, sj_log_fn log);
+
+/* The same for a file whose sections can be wrong as a whole. */
+int sj_conffile_read_sections(const char *path, sj_conf_fn take, sj_conf_end_fn end, void *arg,
+                              sj_log_fn log);
 
 #endif

@@ -2,6 +2,7 @@
 /* The table of options, and a reader and a writer for each type. */
 #include "base/options.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,11 @@
 #include "base/units.h"
 
 #define MAX_IDLE_WATTS 1000
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define SEPARATORS ",; \t"
 
-static const char *const source_names[SJ_SOURCES] = {"powercap", "msr", "perf", "amd_energy",
-                                                     "amd_hsmp"};
+static const char *const source_names[SJ_SOURCES] = {"powercap",   "msr",      "perf",
+                                                     "amd_energy", "amd_hsmp", "described"};
 
 const char *sj_source_name(enum sj_source_id source)
 {
@@ -140,15 +142,74 @@ static const struct {
     OPTION("CoreWeights", core_weights, flag, "yes"),
     OPTION("IdleWattsCPU", idle_cpu, idle, "learn"),
     OPTION("IdleWattsDRAM", idle_dram, idle, "learn"),
+    OPTION("NodeMeter", node_meter, flag, "no"),
     OPTION("Sources", sources, sources, "all"),
     OPTION("StateDirectory", state_directory, path, "/var/lib/sjoule"),
 };
 
-static int take_setting(void *options, const char *section, const char *key, const char *value,
+struct loading {
+    struct sj_options *options;
+    struct sj_description draft;
+    bool spoilt; /* the draft had a bad line, so it would read something other than was meant */
+};
+
+/* What follows "device" in a heading; NULL for any other heading. */
+static const char *device_name(const char *section)
+{
+    size_t length = strcspn(section, " \t");
+
+    if (length != strlen("device") || strncasecmp(section, "device", length) != 0)
+        return NULL;
+    return section + length + strspn(section + length, " \t");
+}
+
+static int keep_description(struct sj_options *options, struct sj_description *draft,
+                            const char *name, struct sj_error *err)
+{
+    size_t at = 0;
+
+    if (!isalpha((unsigned char)*name) || strlen(name) >= sizeof(draft->name) ||
+        name[strspn(name, NAME_CHARACTERS)])
+        return sj_errprintf(err,
+                            "needs a name of up to %zu letters, digits, - and _, a letter first",
+                            sizeof(draft->name) - 1);
+    if (sj_description_check(draft, err) < 0)
+        return -1;
+    while (at < options->ndescriptions && strcmp(options->descriptions[at].name, name) != 0)
+        at++;
+    if (at < options->ndescriptions)
+        return sj_errprintf(err, "repeats an earlier name");
+    if (at == SJ_MAX_DESCRIPTIONS)
+        return sj_errprintf(err, "is one more than the %d allowed", SJ_MAX_DESCRIPTIONS);
+    snprintf(draft->name, sizeof(draft->name), "%s", name);
+    options->descriptions[options->ndescriptions++] = *draft;
+    return 0;
+}
+
+static int end_section(void *arg, const char *section, struct sj_error *err)
+{
+    struct loading *loading = arg, ended = *loading;
+    struct sj_error reason = {"has a bad line"};
+    const char *name = device_name(section);
+
+    *loading = (struct loading){.options = ended.options};
+    if (name && (ended.spoilt || keep_description(ended.options, &ended.draft, name, &reason) < 0))
+        return sj_errprintf(err, "[%s] %.160s; section skipped", section, reason.text);
+    return 0;
+}
+
+static int take_setting(void *arg, const char *section, const char *key, const char *value,
                         struct sj_error *err)
 {
+    struct loading *loading = arg;
+    struct sj_options *options = loading->options;
     struct sj_error reason;
 
+    if (device_name(section)) {
+        int rc = sj_description_set(&loading->draft, key, value, err);
+        loading->spoilt |= rc < 0;
+        return rc;
+    }
     if (*section && strcasecmp(section, "sjoule") != 0)
         return sj_errprintf(err, "%s is below the unknown heading [%s]", key, section);
     /* scontrol shows the keys with this prefix, and people copy them from there. */
@@ -165,10 +226,12 @@ static int take_setting(void *options, const char *section, const char *key, con
 
 int sj_options_load(struct sj_options *options, const char *path, sj_log_fn log)
 {
+    struct loading loading = {.options = options};
+
     *options = (struct sj_options){0};
     for (size_t i = 0; i < SJ_COUNT(table); i++)
         table[i].parse((char *)options + table[i].offset, table[i].fallback, NULL);
-    return path ? sj_conffile_read(path, take_setting, options, log) : 0;
+    return path ? sj_conffile_read_sections(path, take_setting, end_section, &loading, log) : 0;
 }
 
 void sj_options_locate(const char *slurm_conf, char *path, size_t size)
@@ -187,8 +250,13 @@ void sj_options_locate(const char *slurm_conf, char *path, size_t size)
 const char *sj_options_show(const struct sj_options *options, size_t index, char *value,
                             size_t size)
 {
-    if (index >= SJ_COUNT(table))
-        return NULL;
-    table[index].show((const char *)options + table[index].offset, value, size);
-    return table[index].key;
+    if (index < SJ_COUNT(table)) {
+        table[index].show((const char *)options + table[index].offset, value, size);
+        return table[index].key;
+    }
+    index -= SJ_COUNT(table);
+    for (size_t i = 0; i < options->ndescriptions; i++)
+        if (sj_description_show(&options->descriptions[i], &index, value, size))
+            return "Device";
+    return NULL;
 }

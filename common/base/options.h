@@ -6,7 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/description.h"
 #include "base/error.h"
+
+#define SJ_MAX_DESCRIPTIONS 8
 
 /* The interfaces that sensors are read through, best first. */
 enum sj_source_id {
@@ -15,6 +18,7 @@ enum sj_source_id {
     SJ_SOURCE_PERF,
     SJ_SOURCE_AMD_ENERGY,
     SJ_SOURCE_AMD_HSMP,
+    SJ_SOURCE_DESCRIBED,
     SJ_SOURCES
 };
 
@@ -29,9 +33,12 @@ struct sj_idle_option {
 struct sj_options {
     bool charge_idle;
     bool core_weights;
+    bool node_meter; /* an ACPI power meter measures this node and no other */
     struct sj_idle_option idle_cpu, idle_dram;
     unsigned sources; /* a bit for each sj_source_id that may be used */
     char state_directory[200];
+    size_t ndescriptions;
+    struct sj_description descriptions[SJ_MAX_DESCRIPTIONS];
 };
 
 /* Set the defaults, then whatever the file at path (which may be NULL) says. Bad lines are logged
@@ -42,7 +49,8 @@ int sj_options_load(struct sj_options *options, const char *path, sj_log_fn log)
  * configless node keeps it. slurm_conf may be NULL. */
 void sj_options_locate(const char *slurm_conf, char *path, size_t size);
 
-/* Write option number `index` as it would be typed, and return its key; NULL past the last. */
+/* Write option number `index` as it would be typed, and return its key; NULL past the last.
+ * Each setting of a device follows the options, with the key "Device". */
 const char *sj_options_show(const struct sj_options *options, size_t index, char *value,
                             size_t size);
 

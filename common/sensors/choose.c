@@ -3,11 +3,14 @@
 #include "sensors/choose.h"
 
 #include <limits.h>
+#include <string.h>
 
 #include "sensors/probe.h"
 
 static void exclude_nested(struct sj_sensor *sensor)
 {
+    if (sj_is_accelerator(sensor))
+        return;
     if (sensor->kind == SJ_KIND_PLATFORM)
         sj_sensor_exclude(sensor, SJ_USE_REDUNDANT, "contains the packages and DRAM");
     else if (sensor->kind == SJ_KIND_GPU || (sensor->kind == SJ_KIND_CORE && sensor->cpu < 0))
@@ -66,10 +69,39 @@ static void choose_among_rivals(struct sj_sensor *table, size_t count,
     }
 }
 
+static bool beats(const struct sj_sensor *a, const struct sj_sensor *b)
+{
+    if (a->failing != b->failing)
+        return b->failing;
+    return a->rank != b->rank ? a->rank < b->rank : a < b;
+}
+
+static void choose_for_device(struct sj_sensor *table, size_t count, struct sj_sensor *first)
+{
+    struct sj_sensor *best = first;
+
+    for (struct sj_sensor *sensor = first; sensor < table + count; sensor++)
+        if (sensor->use == SJ_USE_CANDIDATE && strcmp(sensor->device.key, first->device.key) == 0 &&
+            beats(sensor, best))
+            best = sensor;
+    best->use = best->only_shown ? SJ_USE_SHOWN : SJ_USE_COUNTED;
+    for (struct sj_sensor *sensor = first; sensor < table + count; sensor++) {
+        if (sensor->use != SJ_USE_CANDIDATE || strcmp(sensor->device.key, first->device.key) != 0)
+            continue;
+        if (sensor->failing)
+            sensor->use = SJ_USE_REDUNDANT;
+        else
+            sj_sensor_exclude(sensor, SJ_USE_REDUNDANT, "this device is read from %s", best->id);
+    }
+}
+
 void sj_choose(struct sj_sensor *table, size_t count, const struct sj_topology *topology)
 {
     for (size_t i = 0; i < count; i++)
         exclude_nested(&table[i]);
+    for (size_t i = 0; i < count; i++)
+        if (table[i].use == SJ_USE_CANDIDATE && sj_is_accelerator(&table[i]))
+            choose_for_device(table, count, &table[i]);
     for (size_t i = 0; i < count; i++)
         if (table[i].use == SJ_USE_CANDIDATE)
             choose_among_rivals(table, count, &table[i], topology);

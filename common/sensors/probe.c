@@ -2,8 +2,10 @@
 /* The table that sources add their sensors to. */
 #include "sensors/probe.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MAX_SENSORS ((size_t)4 * SJ_MAX_CPUS)
 
@@ -21,7 +23,7 @@ static struct sj_sensor *grow(struct sj_probe *probe)
                                         : reallocarray(probe->sensors, capacity, sizeof(*sensors));
         if (!sensors) {
             if (probe->full)
-                sj_close(probe->overflow.fd);
+                sj_sensor_release(&probe->overflow);
             probe->full = true;
             return &probe->overflow;
         }
@@ -82,6 +84,24 @@ static int read_file(const struct sj_sensor *sensor, struct sj_reading *reading)
 void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *sensor)
 {
     sj_sensor_attach(sensor, sj_root_open(probe->root, "%s", sensor->id), read_file);
+}
+
+void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *sensor,
+                              int (*read)(const struct sj_sensor *, struct sj_reading *),
+                              const void *context, size_t size)
+{
+    if ((sensor->context = malloc(size)))
+        memcpy(sensor->context, context, size);
+    sj_sensor_attach(sensor, sensor->context ? fcntl(probe->top, F_DUPFD_CLOEXEC, 0) : -1, read);
+}
+
+void sj_sensor_release(struct sj_sensor *sensor)
+{
+    sj_close(sensor->fd);
+    free(sensor->context);
+    sensor->fd = -1;
+    sensor->context = NULL;
+    sensor->read = NULL;
 }
 
 void sj_probe_exclude_repeat(struct sj_probe *probe, struct sj_sensor *sensor)

@@ -18,11 +18,14 @@ enum sj_rank {
     SJ_RANK_MSR_GUESSED,
     SJ_RANK_AMD_ENERGY,
     SJ_RANK_AMD_HSMP,
+    SJ_RANK_DESCRIBED,
     SJ_RANKS
 };
 
 struct sj_probe {
     const struct sj_root *root;
+    int top; /* a descriptor of the root's folder */
+    const struct sj_options *options;
     const struct sj_topology *topology;
     struct sj_cpuinfo cpu;
     bool cores; /* per-core counters are wanted */
@@ -45,6 +48,14 @@ void sj_sensor_attach(struct sj_sensor *sensor, int fd,
 /* The same for a sensor whose id is the path of a file with one number. */
 void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *sensor);
 
+/* The same for a reader that finds a copy of `context` in the sensor, and the root in its fd. */
+void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *sensor,
+                              int (*read)(const struct sj_sensor *, struct sj_reading *),
+                              const void *context, size_t size);
+
+/* Let go of all that a sensor holds. It cannot be read afterwards. */
+void sj_sensor_release(struct sj_sensor *sensor);
+
 /* Rule a candidate out. The first reason given stays. */
 void sj_sensor_exclude(struct sj_sensor *sensor, enum sj_use use, const char *format, ...)
     SJ_PRINTF(3, 4);
@@ -57,5 +68,6 @@ void sj_msr_probe(struct sj_probe *probe);
 void sj_perf_probe(struct sj_probe *probe);
 void sj_amd_energy_probe(struct sj_probe *probe);
 void sj_amd_hsmp_probe(struct sj_probe *probe);
+void sj_described_probe(struct sj_probe *probe);
 
 #endif

@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "base/root.h"
 #include "base/thread.h"
+#include "sensors/probe.h"
 
 #define MAX_WORKERS 64
 /* A waiter that sees no end after this long sends another worker past the read that drags. */
@@ -46,6 +46,8 @@ static uint8_t lane_of(const struct sj_sensor *sensor)
 
     if (sensor->use == SJ_USE_COUNTED)
         batch = sensor->slow ? SJ_BATCH_SLOW : SJ_BATCH_QUICK;
+    else if (sensor->use == SJ_USE_SHOWN)
+        batch = SJ_BATCH_SLOW;
     else if (sensor->use == SJ_USE_WEIGHS)
         batch = SJ_BATCH_CORES;
     return (uint8_t)__builtin_ctz(batch);
@@ -54,7 +56,7 @@ static uint8_t lane_of(const struct sj_sensor *sensor)
 static void free_sensors(struct sj_sensor *sensors, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        sj_close(sensors[i].fd);
+        sj_sensor_release(&sensors[i]);
     free(sensors);
 }
 
@@ -260,9 +262,7 @@ void sj_sampler_close_unused(struct sj_sampler *sampler)
         if (1U << lane_of(sensor) != SJ_BATCH_REST || sampler->cells[i].began_ns)
             continue;
         forget_request(sampler, &sampler->cells[i]);
-        sj_close(sensor->fd);
-        sensor->fd = -1;
-        sensor->read = NULL;
+        sj_sensor_release(sensor);
     }
     pthread_mutex_unlock(&sampler->lock);
 }

@@ -10,7 +10,7 @@
 /* Which sensors a request is for. */
 enum sj_batch {
     SJ_BATCH_QUICK = 1, /* counted, and normally answered in microseconds */
-    SJ_BATCH_SLOW = 2,  /* counted, and slow */
+    SJ_BATCH_SLOW = 2,  /* counted and slow, or shown */
     SJ_BATCH_CORES = 4, /* each read interrupts a core */
     SJ_BATCH_REST = 8,
     SJ_BATCH_ALL = 15,
@@ -33,7 +33,7 @@ bool sj_sampler_wait(struct sj_sampler *sampler, unsigned batches, uint64_t time
 /* The newest reading. Its error is ETIMEDOUT while a quick sensor's read is overdue. */
 struct sj_reading sj_sampler_reading(struct sj_sampler *sampler, size_t index);
 
-/* Close the sensors that neither count nor weigh. Their last readings stay. */
+/* Close the sensors that do not count, weigh or show. Their last readings stay. */
 void sj_sampler_close_unused(struct sj_sampler *sampler);
 
 /* True while some read has been out for over a second. */

@@ -35,9 +35,11 @@ struct sj_sensor {
     int rank;    /* of several for one socket and kind, the lowest counts */
     int package; /* the kernel's id; -1 for the whole node */
     int die;
-    int cpu;        /* the lowest CPU of the core that it measures; else -1 */
-    bool slow;      /* a read takes long by nature, so nobody waits for it */
-    bool from_zero; /* it counts from its opening, so its values mean nothing to a later reader */
+    int cpu;         /* the lowest CPU of the core that it measures; else -1 */
+    bool slow;       /* a read takes long by nature, so nobody waits for it */
+    bool from_zero;  /* it counts from its opening, so its values mean nothing to a later reader */
+    bool only_shown; /* it may lie inside another sensor, or reach beyond the node */
+    bool failing; /* an accelerator whose first read failed, as the note says; it keeps its use */
     uint64_t period_ns; /* of a node meter: how often it has a new value */
     struct sj_scale scale;
     struct sj_device device;
@@ -47,6 +49,12 @@ struct sj_sensor {
     int (*read)(const struct sj_sensor *sensor, struct sj_reading *reading);
     int fd;
     uint64_t address;
+    void *context; /* from malloc, and freed when fd is closed */
 };
+
+static inline bool sj_is_accelerator(const struct sj_sensor *sensor)
+{
+    return *sensor->device.name;
+}
 
 #endif

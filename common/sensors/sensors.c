@@ -14,7 +14,7 @@
 static void (*const sources[SJ_SOURCES])(struct sj_probe *) = {
     [SJ_SOURCE_POWERCAP] = sj_powercap_probe, [SJ_SOURCE_MSR] = sj_msr_probe,
     [SJ_SOURCE_PERF] = sj_perf_probe,         [SJ_SOURCE_AMD_ENERGY] = sj_amd_energy_probe,
-    [SJ_SOURCE_AMD_HSMP] = sj_amd_hsmp_probe,
+    [SJ_SOURCE_AMD_HSMP] = sj_amd_hsmp_probe, [SJ_SOURCE_DESCRIBED] = sj_described_probe,
 };
 
 struct sj_sensors {
@@ -36,25 +36,37 @@ const char *sj_kind_name(enum sj_kind kind)
     return names[kind];
 }
 
-static void judge(struct sj_sensor *sensor, struct sj_reading reading)
+/* What is wrong with a first reading; NULL if nothing. */
+static const char *flaw(const struct sj_sensor *sensor, struct sj_reading reading)
 {
-    enum sj_fault fault = SJ_FAULT_NONE;
     /* A core that has slept since its counter was opened is not dead. */
-    bool may_be_zero = sensor->from_zero && sensor->cpu >= 0;
+    bool may_be_zero = sensor->scale.zero_is_real || (sensor->from_zero && sensor->cpu >= 0);
 
     if (reading.error == EINVAL)
-        sj_sensor_exclude(sensor, SJ_USE_BROKEN, "does not hold a number");
-    else if (reading.error && reading.error != ETIMEDOUT)
-        sj_sensor_exclude(sensor, SJ_USE_BROKEN, "%s", strerror(reading.error));
-    else if (reading.error)
-        fault = SJ_FAULT_SILENT;
-    else if (!reading.raw && !may_be_zero)
-        fault = SJ_FAULT_ZERO;
-    else if (sensor->scale.gauge &&
-             (double)reading.raw * sensor->scale.micro > sensor->scale.max_watts * 1e6)
-        fault = SJ_FAULT_JUMP;
-    if (fault)
-        sj_sensor_exclude(sensor, SJ_USE_BROKEN, "%s", sj_fault_text(fault));
+        return sj_is_accelerator(sensor) ? "is empty, short or garbled" : "does not hold a number";
+    if (reading.error == ETIMEDOUT)
+        return sj_fault_text(SJ_FAULT_SILENT);
+    if (reading.error == SJ_EASLEEP)
+        return sj_fault_text(SJ_FAULT_ASLEEP);
+    if (reading.error)
+        return strerror(reading.error);
+    if (!reading.raw && !may_be_zero)
+        return sj_fault_text(SJ_FAULT_ZERO);
+    if (sensor->scale.gauge &&
+        (double)reading.raw * sensor->scale.micro > sensor->scale.max_watts * 1e6)
+        return sj_fault_text(SJ_FAULT_JUMP);
+    return NULL;
+}
+
+/* An accelerator has no other source to give way to, so it is kept until it recovers. */
+static void judge(struct sj_sensor *sensor, struct sj_reading reading)
+{
+    const char *reason = flaw(sensor, reading);
+
+    if (!reason || sensor->use != SJ_USE_CANDIDATE)
+        return;
+    sensor->failing = sj_is_accelerator(sensor);
+    sj_sensor_exclude(sensor, sensor->failing ? SJ_USE_CANDIDATE : SJ_USE_BROKEN, "%s", reason);
 }
 
 struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_topology *topology,
@@ -62,6 +74,8 @@ struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_t
                                    struct sj_error *err)
 {
     struct sj_probe probe = {.root = root,
+                             .top = sj_root_open(root, "/."),
+                             .options = options,
                              .topology = topology,
                              .cpu = sj_cpuinfo_read(root),
                              .cores = options->core_weights};
@@ -70,10 +84,11 @@ struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_t
     for (probe.source = 0; sensors && probe.source < SJ_SOURCES; probe.source++)
         if (options->sources & 1U << probe.source)
             sources[probe.source](&probe);
+    sj_close(probe.top);
     if (!sensors || !(sensors->sampler = sj_sampler_create(probe.sensors, probe.count)) ||
         probe.full) {
         if (probe.full)
-            sj_close(probe.overflow.fd);
+            sj_sensor_release(&probe.overflow);
         sj_errprintf(err, "out of memory, or more than %zu sensors", probe.capacity);
         sj_sensors_destroy(sensors);
         return NULL;

@@ -19,7 +19,7 @@ void sj_sensors_destroy(struct sj_sensors *sensors);
 size_t sj_sensors_count(const struct sj_sensors *sensors);
 const struct sj_sensor *sj_sensors_at(const struct sj_sensors *sensors, size_t index);
 
-/* Reads them by the same indices. Only those that count or weigh can be read again. */
+/* Reads them by the same indices. Only those that count, weigh or are shown can be read again. */
 struct sj_sampler *sj_sensors_sampler(const struct sj_sensors *sensors);
 
 enum sj_coverage {

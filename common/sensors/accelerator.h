@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the sources of accelerators share. Private to this folder. */
+#ifndef SJOULE_SENSORS_ACCELERATOR_H
+#define SJOULE_SENSORS_ACCELERATOR_H
+
+#include "sensors/probe.h"
+
+/* Add a sensor of this device. Sensors with one key are one device, of which one counts. A name
+ * that another device has is given a suffix. */
+struct sj_sensor *sj_probe_add_device(struct sj_probe *probe, enum sj_rank rank, enum sj_kind kind,
+                                      const struct sj_device *device, const char *id);
+
+/* Add the node at this path: a device file, which is not opened, or a class device's `dev`. */
+void sj_device_add_node(const struct sj_probe *probe, struct sj_device *device, const char *path,
+                        uint32_t slices);
+
+/* The same for all that match a shell pattern, as ways to hold the whole board. */
+void sj_device_add_nodes(const struct sj_probe *probe, struct sj_device *device, const char *format,
+                         ...) SJ_PRINTF(3, 4);
+
+/* Ignores repeats, and numbers that are no PID. */
+void sj_health_add_owner(struct sj_health *health, uint64_t pid);
+
+#endif

@@ -1,0 +1,151 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reading a sensor and its health from text files. */
+#include "sensors/layout.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "sensors/accelerator.h"
+
+#define TEXT_BYTES 4096
+#define WORD_BYTES 32
+#define SEPARATORS " \t\r,"
+#define MAX_MICROWATTS 1e18
+
+static bool word_at(const char *text, unsigned index, char word[WORD_BYTES])
+{
+    size_t length = 0;
+
+    for (unsigned i = 0; i <= index; i++) {
+        text += length + strspn(text + length, SEPARATORS);
+        length = strcspn(text, SEPARATORS "\n");
+    }
+    snprintf(word, WORD_BYTES, "%.*s", (int)length, text);
+    return length && length < WORD_BYTES;
+}
+
+static bool number_at(const char *text, unsigned index, double *value)
+{
+    char word[WORD_BYTES], *end;
+
+    if (!word_at(text, index, word) || word[strspn(word, "-.0123456789")])
+        return false;
+    *value = strtod(word, &end);
+    return !*end;
+}
+
+static bool take_raw(const struct sj_layout *layout, const char *text, uint64_t *raw)
+{
+    char word[WORD_BYTES];
+    double counts;
+
+    if (!(layout->gauge_watts > 0))
+        return word_at(text, layout->index, word) && sj_parse_u64(word, raw);
+    if (!number_at(text, layout->index, &counts) || counts < 0)
+        return false;
+    double microwatts = counts * layout->gauge_watts * 1e6 + 0.5;
+    *raw = (uint64_t)(microwatts < MAX_MICROWATTS ? microwatts : MAX_MICROWATTS);
+    return true;
+}
+
+static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *own,
+                                   const struct sj_layout_figure *figure)
+{
+    char folder[SJ_PATH_BYTES], path[2 * SJ_PATH_BYTES], other[TEXT_BYTES];
+    double value;
+
+    if (*figure->field.file) {
+        snprintf(folder, sizeof(folder), "%s", sensor->id);
+        sj_path_up(folder);
+        snprintf(path, sizeof(path), "%s/%s", folder, figure->field.file);
+        sj_path_read(sensor->fd, path, other, sizeof(other));
+    }
+    if (!number_at(*figure->field.file ? other : own, figure->field.index, &value))
+        return (struct sj_maybe){0};
+    return sj_known(value * figure->scale);
+}
+
+static void read_pids(int top, const char *path, struct sj_health *health)
+{
+    char text[TEXT_BYTES];
+    uint64_t pid;
+
+    sj_path_read(top, path, text, sizeof(text));
+    for (const char *at = text; sj_scan_u64(&at, &pid) && *at++ == '\n';)
+        sj_health_add_owner(health, pid);
+}
+
+static struct sj_maybe within(struct sj_maybe figure, double low, double high)
+{
+    return figure.known && figure.value >= low && figure.value <= high ? figure
+                                                                       : (struct sj_maybe){0};
+}
+
+static struct sj_health health_of(const struct sj_sensor *sensor, const struct sj_maybe *figures)
+{
+    const struct sj_layout *layout = sensor->context;
+    struct sj_maybe cap =
+        figures[SJ_FIGURE_CAP].known ? figures[SJ_FIGURE_CAP] : sj_known(layout->cap_watts);
+    struct sj_health health = {
+        .watts = within(figures[SJ_FIGURE_WATTS], 0, sensor->scale.max_watts),
+        .cap_watts = within(cap, 0.001, sensor->scale.max_watts), /* 0 is no cap */
+        .celsius = {within(figures[SJ_FIGURE_CELSIUS], -100, 300),
+                    within(figures[SJ_FIGURE_CELSIUS_2], -100, 300)},
+        .fan_rpm = within(figures[SJ_FIGURE_FAN], 0, 1e5),
+        .product_id = figures[SJ_FIGURE_PRODUCT],
+    };
+
+    sj_health_add_owner(&health, (uint64_t)within(figures[SJ_FIGURE_PID], 1, INT32_MAX).value);
+    if (*layout->pids)
+        read_pids(sensor->fd, layout->pids, &health);
+    return health;
+}
+
+static int read_layout(const struct sj_sensor *sensor, struct sj_reading *reading)
+{
+    const struct sj_layout *layout = sensor->context;
+    struct sj_maybe figures[SJ_FIGURES] = {0};
+    char own[TEXT_BYTES];
+
+    if (*layout->device && sj_path_asleep(sensor->fd, layout->device)) {
+        errno = SJ_EASLEEP;
+        return -1;
+    }
+    if (sj_path_read(sensor->fd, sensor->id, own, sizeof(own)) < 0)
+        return -1;
+    bool whole = take_raw(layout, own, &reading->raw);
+    for (size_t i = 0; i < SJ_FIGURES && whole; i++) {
+        if (!layout->figures[i].field.set)
+            continue;
+        figures[i] = read_figure(sensor, own, &layout->figures[i]);
+        whole = figures[i].known || *layout->figures[i].field.file;
+    }
+    if (!whole) {
+        errno = EINVAL;
+        return -1;
+    }
+    reading->health = health_of(sensor, figures);
+    return 0;
+}
+
+void sj_layout_file(struct sj_layout *layout, enum sj_figure figure, double scale,
+                    const char *format, ...)
+{
+    struct sj_layout_figure *slot = &layout->figures[figure];
+    va_list args;
+
+    *slot = (struct sj_layout_figure){.field.set = true, .scale = scale};
+    va_start(args, format);
+    vsnprintf(slot->field.file, sizeof(slot->field.file), format, args);
+    va_end(args);
+}
+
+void sj_sensor_attach_layout(const struct sj_probe *probe, struct sj_sensor *sensor,
+                             const struct sj_layout *layout)
+{
+    sensor->scale.gauge = layout->gauge_watts > 0;
+    sensor->scale.zero_is_real = sensor->scale.gauge && sj_is_accelerator(sensor);
+    sj_sensor_attach_context(probe, sensor, read_layout, layout, sizeof(*layout));
+}
