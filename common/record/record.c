@@ -51,7 +51,8 @@ struct sj_record sj_record_of(const struct sj_usage *usage)
 {
     const struct sj_account *account = &usage->account;
     uint64_t uj = sj_account_total_uj(account), sensed_ns = sj_account_sensed_ns(account);
-    struct sj_record record = {.measured = sensed_ns || uj, .has_watts = usage->rate.known};
+    struct sj_record record = {
+        .measured = sensed_ns || uj, .whole_job = usage->whole_job, .has_watts = usage->rate.known};
 
     if (!record.measured)
         return record;

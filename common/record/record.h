@@ -18,7 +18,8 @@ enum sj_tres {
 const char *sj_tres_name(int tres);
 
 struct sj_record {
-    bool measured;   /* otherwise all is 0, and no TRES is known */
+    bool measured; /* otherwise all is 0, and no TRES is known */
+    bool whole_job;
     uint64_t joules; /* exactly the sum of the parts */
     uint32_t watts, mean_watts;
     bool has_watts; /* false in the first second or so, when `watts` is the mean */

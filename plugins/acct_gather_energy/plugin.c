@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* acct_gather_energy/sjoule: Slurm's entry points. */
 #include "acct_gather_energy/step.h"
+#include "record/record.h"
 #include "slurm/host.h"
 #include "slurm/private.h"
 
@@ -57,14 +58,13 @@ SJ_EXPORT void fini(void)
 static void report_energy(acct_gather_energy_t *energy, bool settled)
 {
     struct sj_usage usage = resident ? sj_resident_usage(resident, settled) : sj_step_poll();
-    uint64_t uj = sj_account_total_uj(&usage.account);
+    struct sj_record record = sj_record_of(&usage);
 
-    energy->consumed_energy = uj / SJ_MICRO;
-    energy->ave_watts = (uint32_t)(sj_watts(uj, sj_account_sensed_ns(&usage.account)) + 0.5);
-    if (usage.rate.known)
-        energy->current_watts = (uint32_t)(usage.rate.watts + 0.5);
-    else
-        energy->current_watts = host == SJ_HOST_SLURMSTEPD ? energy->ave_watts : NO_VAL;
+    if (host == SJ_HOST_SLURMSTEPD)
+        sj_record_leave(&record);
+    energy->consumed_energy = record.joules;
+    energy->ave_watts = record.mean_watts;
+    energy->current_watts = record.has_watts || host == SJ_HOST_SLURMSTEPD ? record.watts : NO_VAL;
     energy->poll_time = time(NULL);
 }
 

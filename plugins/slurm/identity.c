@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#include "slurm/gres.h"
 #include "slurm/private.h"
 
 /* Slurm numbers cores in its own way; task/cgroup converts them with this same function. */
@@ -59,6 +60,11 @@ int sj_step_identify(void *record, const struct sj_host_node *node, struct sj_st
     info->whole_cores = node->hides_threads;
     info->standby =
         info->kind == SJ_STEP_EXTERN || !(slurm_conf.prolog_flags & PROLOG_FLAG_CONTAIN);
+
+    struct sj_gres_query query = {record, job_cores, step_cores, info->kind != SJ_STEP_SRUN,
+                                  node->places.node};
+    if (sj_gres_of_step(&info->gres, &query, err) < 0)
+        slurm_info("sjoule: this step's GRES are not charged to it: %s", err->text);
 
     struct sj_root *root = sj_root_create(node->places.root, err);
     if (!root)

@@ -4,6 +4,7 @@
 #define SJOULE_SLURM_PRIVATE_H
 
 #include <slurm/slurm.h>
+#include <slurm/slurmdb.h>
 #include <slurm/spank.h>
 #include <stdbool.h>
 
@@ -24,7 +25,20 @@ extern slurm_conf_t slurm_conf;
 void *slurm_xcalloc(size_t count, size_t size, bool clear, bool try, const char *file, int line,
                     const char *function);
 void slurm_xfree(void **pointer);
+size_t slurm_xsize(void *pointer);
 char *slurm_xstrdup(const char *text);
+
+/* src/common/list.c, bitstring.h */
+#define SLURM_LIST_MAGIC 0xDEADBEEF
+int slurm_list_for_each(void *list, int (*visit)(void *item, void *arg), void *arg);
+int slurm_bit_test(void *bitmap, int64_t bit);
+int64_t slurm_bit_size(void *bitmap);
+
+/* src/common/plugin.h, assoc_mgr.h */
+void *plugin_load_and_link(const char *type, int count, const char *names[], void *functions[]);
+void plugin_unload(void *plugin);
+int assoc_mgr_find_tres_pos(slurmdb_tres_rec_t *tres, bool locked);
+extern uint32_t g_tres_count;
 
 /* src/common/read_config.h */
 struct slurm_key_pair {
@@ -66,6 +80,55 @@ int acct_gather_profile_g_create_dataset(const char *name, int64_t parent,
                                          struct slurm_profile_field *fields);
 int acct_gather_profile_g_add_sample_data(int dataset, void *values, time_t when);
 bool acct_gather_suspend_test(void);
+
+/* src/interfaces/gres.h: the first members of each. The last argument of gres_g_get_devices() is a
+ * pid in 22.05 and a pointer later, and unused without a binding. */
+struct slurm_gres_device {
+    int index, alloc;
+    uint32_t major, minor;
+};
+struct slurm_gres_job {
+    uint32_t type_id;
+    char *type_name;
+    uint16_t flags, cpus_per_gres;
+    uint64_t per_job, per_node;
+};
+struct slurm_gres_state {
+    uint32_t config_flags, plugin_id;
+    struct slurm_gres_job *job; /* in a job's list */
+    char *name;
+};
+void *gres_g_get_devices(void *states, bool of_job, uint16_t accel_bind, char *tres_bind, int task,
+                         void *step);
+#define SLURM_GRES_BITMAP 1
+int gres_get_job_info(void *states, const char *name, uint32_t node, int what,
+                      void *result); /* to 24.05 */
+int gres_get_step_info(void *states, const char *name, uint32_t node, int what, void *result);
+
+/* src/interfaces/jobacct_gather.h: struct jobacctinfo, checked again at run time. */
+#define SLURM_TRES_ENERGY_AT 2
+#define SLURM_TRES_ENERGY_ID 3
+struct slurm_tres_usage {
+    uint64_t *max, *max_node, *max_task, *min, *min_node, *min_task, *tot;
+};
+struct slurm_jobacct {
+    pid_t pid;
+    uint64_t sys_cpu_sec;
+    uint32_t sys_cpu_usec;
+    uint64_t user_cpu_sec;
+    uint32_t user_cpu_usec, act_cpufreq;
+    acct_gather_energy_t energy;
+    double last_total_cputime, this_sampled_cputime;
+    uint32_t current_weighted_freq, current_weighted_power, tres_count;
+    uint32_t *tres_ids;
+    void *tres_list;
+    struct slurm_tres_usage in, out;
+    uint32_t task_id, node_id;
+    void *step;
+    int dataset_id;
+    double last_in_tot, last_out_tot;
+    time_t cur_time, last_time;
+};
 
 #pragma GCC visibility pop
 
