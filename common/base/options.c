@@ -16,8 +16,9 @@
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_"
 #define SEPARATORS ",; \t"
 
-static const char *const source_names[SJ_SOURCES] = {"powercap",   "msr",      "perf",
-                                                     "amd_energy", "amd_hsmp", "described"};
+static const char *const source_names[SJ_SOURCES] = {
+    "powercap", "msr",  "perf", "amd_energy", "amd_hsmp", "described", "hwmon",
+    "furiosa",  "nvml", "dcmi", "cray",       "acpi",     "grace",     "ampere"};
 
 const char *sj_source_name(enum sj_source_id source)
 {

@@ -11,7 +11,7 @@
 
 #define SJ_MAX_DESCRIPTIONS 8
 
-/* The interfaces that sensors are read through, best first. */
+/* The interfaces that sensors are read through. */
 enum sj_source_id {
     SJ_SOURCE_POWERCAP,
     SJ_SOURCE_MSR,
@@ -19,6 +19,14 @@ enum sj_source_id {
     SJ_SOURCE_AMD_ENERGY,
     SJ_SOURCE_AMD_HSMP,
     SJ_SOURCE_DESCRIBED,
+    SJ_SOURCE_HWMON,
+    SJ_SOURCE_FURIOSA,
+    SJ_SOURCE_NVML,
+    SJ_SOURCE_DCMI,
+    SJ_SOURCE_CRAY,
+    SJ_SOURCE_ACPI,
+    SJ_SOURCE_GRACE,
+    SJ_SOURCE_AMPERE,
     SJ_SOURCES
 };
 

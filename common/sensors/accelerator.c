@@ -21,13 +21,20 @@ static bool name_is_taken(const struct sj_probe *probe, const struct sj_device *
     return false;
 }
 
+void sj_device_make_unique(const struct sj_probe *probe, struct sj_device *device)
+{
+    const struct sj_device wanted = *device;
+
+    for (int suffix = 2; name_is_taken(probe, device); suffix++)
+        snprintf(device->name, sizeof(device->name), "%.17s-%d", wanted.name, suffix);
+}
+
 struct sj_sensor *sj_probe_add_device(struct sj_probe *probe, enum sj_rank rank, enum sj_kind kind,
                                       const struct sj_device *device, const char *id)
 {
     struct sj_device named = *device;
 
-    for (int suffix = 2; name_is_taken(probe, &named); suffix++)
-        snprintf(named.name, sizeof(named.name), "%.17s-%d", device->name, suffix);
+    sj_device_make_unique(probe, &named);
     struct sj_sensor *sensor = sj_probe_add(probe, rank, kind, -1, "%s", id);
     sensor->device = named;
     sensor->slow = true;

@@ -5,8 +5,11 @@
 
 #include "sensors/probe.h"
 
-/* Add a sensor of this device. Sensors with one key are one device, of which one counts. A name
- * that another device has is given a suffix. */
+/* Give its name a suffix if another device has that name. */
+void sj_device_make_unique(const struct sj_probe *probe, struct sj_device *device);
+
+/* Add a sensor of this device, under a unique name. Sensors with one key are one device, and one
+ * of them counts. */
 struct sj_sensor *sj_probe_add_device(struct sj_probe *probe, enum sj_rank rank, enum sj_kind kind,
                                       const struct sj_device *device, const char *id);
 

@@ -13,10 +13,8 @@ static void add_socket(struct sj_probe *probe, const struct sj_hwmon *hwmon, voi
         sj_is_numbered(uid, "ID", &package);
     struct sj_sensor *sensor = sj_probe_add(probe, SJ_RANK_AMD_HSMP, SJ_KIND_CPU, package,
                                             "%s/power1_input", hwmon->folder);
-    sensor->scale.gauge = true;
-    sensor->slow = true;
     sj_probe_exclude_repeat(probe, sensor);
-    sj_sensor_attach_file(probe, sensor);
+    sj_sensor_attach_gauge(probe, sensor);
 }
 
 void sj_amd_hsmp_probe(struct sj_probe *probe)

@@ -7,6 +7,8 @@
 
 #include "sensors/probe.h"
 
+#define SAME_ENERGY "the same energy is read from %s"
+
 static void exclude_nested(struct sj_sensor *sensor)
 {
     if (sj_is_accelerator(sensor))
@@ -60,7 +62,7 @@ static void choose_among_rivals(struct sj_sensor *table, size_t count,
         if (best && sensor->rank == best->rank)
             sensor->use = sensor->cpu < 0 ? SJ_USE_COUNTED : SJ_USE_WEIGHS;
         else if (best && sensor->rank > best->rank)
-            sj_sensor_exclude(sensor, SJ_USE_REDUNDANT, "the same energy is read from %s",
+            sj_sensor_exclude(sensor, SJ_USE_REDUNDANT, SAME_ENERGY,
                               sensor->source == best->source ? best->id
                                                              : sj_source_name(best->source));
         else
@@ -95,6 +97,56 @@ static void choose_for_device(struct sj_sensor *table, size_t count, struct sj_s
     }
 }
 
+/* Cray's accelerators cannot be matched with the drivers', so it is one set or the other. */
+static void exclude_cray_gpus(struct sj_sensor *table, size_t count)
+{
+    const struct sj_sensor *driver = NULL;
+
+    for (const struct sj_sensor *sensor = table; sensor < table + count; sensor++)
+        if (sensor->kind == SJ_KIND_GPU && sensor->use == SJ_USE_COUNTED &&
+            sensor->source != SJ_SOURCE_CRAY)
+            driver = sensor;
+    for (struct sj_sensor *sensor = table; driver && sensor < table + count; sensor++) {
+        if (sensor->kind != SJ_KIND_GPU || sensor->source != SJ_SOURCE_CRAY)
+            continue;
+        sensor->use = SJ_USE_CANDIDATE;
+        sj_sensor_exclude(sensor, SJ_USE_REDUNDANT, SAME_ENERGY, sj_source_name(driver->source));
+    }
+}
+
+static void choose_node_meter(struct sj_sensor *table, size_t count)
+{
+    struct sj_sensor *best = NULL;
+
+    for (struct sj_sensor *sensor = table; sensor < table + count; sensor++)
+        if (sensor->kind == SJ_KIND_NODE && sensor->use == SJ_USE_CANDIDATE &&
+            !sensor->only_shown && (!best || beats(sensor, best)))
+            best = sensor;
+    if (best)
+        best->use = SJ_USE_COUNTED;
+    for (struct sj_sensor *sensor = table; sensor < table + count; sensor++) {
+        if (sensor->kind != SJ_KIND_NODE || sensor->use != SJ_USE_CANDIDATE)
+            continue;
+        if (best)
+            sj_sensor_exclude(sensor, SJ_USE_SHOWN, "the node is read from %s", best->id);
+        sensor->use = SJ_USE_SHOWN;
+    }
+}
+
+/* A counter of all sockets together leads, as it comes from the same hardware as the node's meter.
+ * Once it is suspect, it gives way to any of a single socket. */
+static void settle_all_sockets(struct sj_sensor *table, size_t count, struct sj_sensor *whole)
+{
+    for (struct sj_sensor *part = table; part < table + count; part++) {
+        if (part->kind != whole->kind || part->package < 0 || part->use != SJ_USE_CANDIDATE)
+            continue;
+        if (whole->rank >= SJ_RANKS)
+            sj_sensor_exclude(whole, SJ_USE_REDUNDANT, SAME_ENERGY, sj_source_name(part->source));
+        else
+            sj_sensor_exclude(part, SJ_USE_REDUNDANT, "inside %s", whole->id);
+    }
+}
+
 void sj_choose(struct sj_sensor *table, size_t count, const struct sj_topology *topology)
 {
     for (size_t i = 0; i < count; i++)
@@ -102,6 +154,11 @@ void sj_choose(struct sj_sensor *table, size_t count, const struct sj_topology *
     for (size_t i = 0; i < count; i++)
         if (table[i].use == SJ_USE_CANDIDATE && sj_is_accelerator(&table[i]))
             choose_for_device(table, count, &table[i]);
+    exclude_cray_gpus(table, count);
+    choose_node_meter(table, count);
+    for (size_t i = 0; i < count; i++)
+        if (table[i].use == SJ_USE_CANDIDATE && table[i].package < 0)
+            settle_all_sockets(table, count, &table[i]);
     for (size_t i = 0; i < count; i++)
         if (table[i].use == SJ_USE_CANDIDATE)
             choose_among_rivals(table, count, &table[i], topology);

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "sensors/accelerator.h"
-#include "sensors/layout.h"
+#include "sensors/recipe.h"
 
 #define CLASSES "/sys/class"
 
@@ -69,7 +69,7 @@ static void set_key(const struct sj_probe *probe, struct sj_device *device, cons
 }
 
 static void add_nodes(const struct sj_probe *probe, struct sj_device *device, const char *pattern,
-                      const char *folder, int number)
+                      const char *folder, const char *parent, int number)
 {
     const char *mark = strstr(pattern, "%n");
 
@@ -81,7 +81,7 @@ static void add_nodes(const struct sj_probe *probe, struct sj_device *device, co
     } else {
         sj_device_add_nodes(probe, device, "%s/dev", folder);
         if (!device->nnodes)
-            sj_device_add_nodes(probe, device, "%s/device/*/*/dev", folder);
+            sj_device_add_nodes(probe, device, "%s/*/*/dev", parent);
     }
 }
 
@@ -95,11 +95,11 @@ static double or_one(double scale)
     return scale > 0 ? scale : 1;
 }
 
-static struct sj_layout layout_of(const struct sj_description *description)
+static struct sj_recipe recipe_of(const struct sj_description *description)
 {
     double celsius = or_one(description->temperature_scale);
 
-    return (struct sj_layout){
+    return (struct sj_recipe){
         .index = (unsigned)description->field,
         .gauge_watts = description->type == SJ_TYPE_GAUGE ? description->scale : 0,
         .figures = {[SJ_FIGURE_CAP] = {description->cap, or_one(description->cap_scale)},
@@ -115,20 +115,22 @@ static struct sj_layout layout_of(const struct sj_description *description)
 static void add(struct sj_probe *probe, const struct sj_description *description, const char *path,
                 int number)
 {
-    struct sj_layout layout = layout_of(description);
+    struct sj_recipe recipe = recipe_of(description);
     struct sj_device device = {0};
     char folder[SJ_PATH_BYTES];
 
     snprintf(folder, sizeof(folder), "%s", path);
     sj_path_up(folder);
-    snprintf(layout.device, sizeof(layout.device), "%s/device", folder);
+    /* In a PCI device's own folder, `device` is its id and no link. */
+    snprintf(recipe.device, sizeof(recipe.device), "%s%s", folder,
+             sj_path_exists(probe->top, "%s/subsystem_vendor", folder) ? "" : "/device");
     snprintf(device.name, sizeof(device.name), "%s%d", description->name, number);
     snprintf(device.product, sizeof(device.product), "%s", description->product);
     snprintf(device.board, sizeof(device.board), "%s", description->board);
-    set_key(probe, &device, layout.device, path);
-    add_nodes(probe, &device, description->device_file, folder, number);
-    if (!sj_path_exists(probe->top, "%s/power/runtime_status", layout.device))
-        *layout.device = '\0';
+    set_key(probe, &device, recipe.device, path);
+    add_nodes(probe, &device, description->device_file, folder, recipe.device, number);
+    if (!sj_path_exists(probe->top, "%s/power/runtime_status", recipe.device))
+        *recipe.device = '\0';
 
     struct sj_sensor *sensor =
         sj_probe_add_device(probe, SJ_RANK_DESCRIBED, kind_of(description), &device, path);
@@ -136,7 +138,7 @@ static void add(struct sj_probe *probe, const struct sj_description *description
         sensor->scale.micro = description->scale * 1e6;
         sensor->scale.wrap = description->wrap;
     }
-    sj_sensor_attach_layout(probe, sensor, &layout);
+    sj_sensor_attach_recipe(probe, sensor, &recipe);
 }
 
 static size_t add_all(struct sj_probe *probe, const struct sj_description *description)

@@ -2,6 +2,7 @@
 /* Finding hwmon devices by name. */
 #include "sensors/hwmon.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define FOLDER "/sys/class/hwmon"
@@ -25,7 +26,7 @@ void sj_hwmon_each(struct sj_probe *probe, const char *const *names, sj_hwmon_fn
         if (!identify(probe->root, entries.names[i], &hwmon))
             continue;
         for (const char *const *name = names; *name; name++)
-            if (strcmp(hwmon.name, *name) == 0)
+            if (fnmatch(*name, hwmon.name, 0) == 0)
                 found(probe, &hwmon, arg);
     }
     sj_names_free(&entries);

@@ -13,8 +13,8 @@ struct sj_hwmon {
 
 typedef void (*sj_hwmon_fn)(struct sj_probe *probe, const struct sj_hwmon *hwmon, void *arg);
 
-/* Call `found` for each device whose name is in the NULL-terminated list, in the order of their
- * registration. */
+/* Call `found` for each device whose name matches a shell pattern of the NULL-terminated list, in
+ * the order of their registration. */
 void sj_hwmon_each(struct sj_probe *probe, const char *const *names, sj_hwmon_fn found, void *arg);
 
 #endif

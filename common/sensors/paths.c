@@ -101,6 +101,15 @@ struct sj_names sj_path_glob(const struct sj_probe *probe, const char *format, .
     return found;
 }
 
+bool sj_path_matches(const struct sj_probe *probe, const char *pattern)
+{
+    struct sj_names paths = sj_path_glob(probe, "%s", pattern);
+    bool any = paths.count > 0;
+
+    sj_names_free(&paths);
+    return any;
+}
+
 bool sj_path_target(const struct sj_probe *probe, const char *link, char *name, size_t size)
 {
     int fd = sj_root_open(probe->root, "%s/.", link);

@@ -23,6 +23,8 @@ bool sj_path_asleep(int top, const char *device);
 /* The paths that match a shell pattern, with numbers in numeric order. */
 struct sj_names sj_path_glob(const struct sj_probe *probe, const char *format, ...) SJ_PRINTF(2, 3);
 
+bool sj_path_matches(const struct sj_probe *probe, const char *pattern);
+
 /* The name of the folder that a link leads to, such as a PCI address. */
 bool sj_path_target(const struct sj_probe *probe, const char *link, char *name, size_t size);
 

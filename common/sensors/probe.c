@@ -66,6 +66,29 @@ void sj_sensor_exclude(struct sj_sensor *sensor, enum sj_use use, const char *fo
     va_end(args);
 }
 
+void sj_sensor_only_show(struct sj_sensor *sensor, const char *reason)
+{
+    sensor->only_shown = true;
+    snprintf(sensor->note, sizeof(sensor->note), "%s", reason);
+}
+
+void sj_probe_add_broken(struct sj_probe *probe, enum sj_kind kind, const char *id,
+                         const char *reason)
+{
+    sj_sensor_exclude(sj_probe_add(probe, SJ_RANK_BOARD, kind, -1, "%s", id), SJ_USE_BROKEN, "%s",
+                      reason);
+}
+
+int sj_probe_package(const struct sj_probe *probe, int number)
+{
+    int seen = 0;
+
+    SJ_FOR_EACH_CPU (cpu, sj_topology_packages(probe->topology))
+        if (seen++ == number)
+            return sj_topology_cpu(probe->topology, cpu)->package;
+    return number;
+}
+
 void sj_sensor_attach(struct sj_sensor *sensor, int fd,
                       int (*read)(const struct sj_sensor *, struct sj_reading *))
 {
@@ -84,6 +107,13 @@ static int read_file(const struct sj_sensor *sensor, struct sj_reading *reading)
 void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *sensor)
 {
     sj_sensor_attach(sensor, sj_root_open(probe->root, "%s", sensor->id), read_file);
+}
+
+void sj_sensor_attach_gauge(const struct sj_probe *probe, struct sj_sensor *sensor)
+{
+    sensor->scale.gauge = true;
+    sensor->slow = true;
+    sj_sensor_attach_file(probe, sensor);
 }
 
 void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *sensor,

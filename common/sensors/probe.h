@@ -18,7 +18,13 @@ enum sj_rank {
     SJ_RANK_MSR_GUESSED,
     SJ_RANK_AMD_ENERGY,
     SJ_RANK_AMD_HSMP,
+    SJ_RANK_GRACE,
+    SJ_RANK_AMPERE,
     SJ_RANK_DESCRIBED,
+    SJ_RANK_BOARD,   /* known to measure the whole of an accelerator */
+    SJ_RANK_CHANNEL, /* any other of its channels */
+    SJ_RANK_CRAY,
+    SJ_RANK_ACPI,
     SJ_RANKS
 };
 
@@ -41,12 +47,22 @@ struct sj_probe {
 struct sj_sensor *sj_probe_add(struct sj_probe *probe, enum sj_rank rank, enum sj_kind kind,
                                int package, const char *id_format, ...) SJ_PRINTF(5, 6);
 
+/* List something that is there and cannot be read at all. */
+void sj_probe_add_broken(struct sj_probe *probe, enum sj_kind kind, const char *id,
+                         const char *reason);
+
+/* The kernel's id of the package that firmware calls socket `number`. On Arm they differ. */
+int sj_probe_package(const struct sj_probe *probe, int number);
+
 /* Give the sensor this descriptor. If it is -1, the sensor is broken for the reason in errno. */
 void sj_sensor_attach(struct sj_sensor *sensor, int fd,
                       int (*read)(const struct sj_sensor *, struct sj_reading *));
 
 /* The same for a sensor whose id is the path of a file with one number. */
 void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *sensor);
+
+/* The same where that number is microwatts, which firmware takes its time to give. */
+void sj_sensor_attach_gauge(const struct sj_probe *probe, struct sj_sensor *sensor);
 
 /* The same for a reader that finds a copy of `context` in the sensor, and the root in its fd. */
 void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *sensor,
@@ -60,6 +76,9 @@ void sj_sensor_release(struct sj_sensor *sensor);
 void sj_sensor_exclude(struct sj_sensor *sensor, enum sj_use use, const char *format, ...)
     SJ_PRINTF(3, 4);
 
+/* Have an accelerator or node meter followed, and not counted. */
+void sj_sensor_only_show(struct sj_sensor *sensor, const char *reason);
+
 /* Rule a sensor out if one before it, of the same rank and kind, has its package or core. */
 void sj_probe_exclude_repeat(struct sj_probe *probe, struct sj_sensor *sensor);
 
@@ -69,5 +88,13 @@ void sj_perf_probe(struct sj_probe *probe);
 void sj_amd_energy_probe(struct sj_probe *probe);
 void sj_amd_hsmp_probe(struct sj_probe *probe);
 void sj_described_probe(struct sj_probe *probe);
+void sj_drivers_probe(struct sj_probe *probe);
+void sj_furiosa_probe(struct sj_probe *probe);
+void sj_nvml_probe(struct sj_probe *probe);
+void sj_dcmi_probe(struct sj_probe *probe);
+void sj_cray_probe(struct sj_probe *probe);
+void sj_acpi_probe(struct sj_probe *probe);
+void sj_grace_probe(struct sj_probe *probe);
+void sj_ampere_probe(struct sj_probe *probe);
 
 #endif

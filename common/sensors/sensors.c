@@ -15,6 +15,10 @@ static void (*const sources[SJ_SOURCES])(struct sj_probe *) = {
     [SJ_SOURCE_POWERCAP] = sj_powercap_probe, [SJ_SOURCE_MSR] = sj_msr_probe,
     [SJ_SOURCE_PERF] = sj_perf_probe,         [SJ_SOURCE_AMD_ENERGY] = sj_amd_energy_probe,
     [SJ_SOURCE_AMD_HSMP] = sj_amd_hsmp_probe, [SJ_SOURCE_DESCRIBED] = sj_described_probe,
+    [SJ_SOURCE_HWMON] = sj_drivers_probe,     [SJ_SOURCE_FURIOSA] = sj_furiosa_probe,
+    [SJ_SOURCE_NVML] = sj_nvml_probe,         [SJ_SOURCE_DCMI] = sj_dcmi_probe,
+    [SJ_SOURCE_CRAY] = sj_cray_probe,         [SJ_SOURCE_ACPI] = sj_acpi_probe,
+    [SJ_SOURCE_GRACE] = sj_grace_probe,       [SJ_SOURCE_AMPERE] = sj_ampere_probe,
 };
 
 struct sj_sensors {

@@ -24,7 +24,7 @@ struct sj_sampler *sj_sensors_sampler(const struct sj_sensors *sensors);
 
 enum sj_coverage {
     SJ_COVERS_NOTHING,
-    SJ_COVERS_PART, /* some socket has no counter, or a broken one that nothing replaces */
+    SJ_COVERS_PART, /* some socket has no counter, or a sensor that nothing replaces is broken */
     SJ_COVERS_ALL,
 };
 

@@ -1,20 +1,40 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The one line that tells an admin what is measured, or why nothing is. */
+#include <string.h>
+
 #include "sensors/choose.h"
 
 struct table {
     const struct sj_sensor *first, *end;
 };
 
-/* package -1 matches any. */
+/* package -1 matches any, and so does a sensor of all sockets. */
 static const struct sj_sensor *find(struct table table, enum sj_kind kind, enum sj_use use,
                                     int package)
 {
     for (const struct sj_sensor *sensor = table.first; sensor < table.end; sensor++)
         if (sensor->kind == kind && sensor->use == use &&
-            (package < 0 || sensor->package == package))
+            (package < 0 || sensor->package < 0 || sensor->package == package))
             return sensor;
     return NULL;
+}
+
+/* An accelerator or node meter that should count and cannot. */
+static bool is_lost(const struct sj_sensor *sensor)
+{
+    if (sensor->use == SJ_USE_COUNTED)
+        return sensor->failing && strcmp(sensor->note, sj_fault_text(SJ_FAULT_ASLEEP)) != 0;
+    return sensor->use == SJ_USE_BROKEN && !sensor->only_shown && sensor->package < 0 &&
+           (sensor->kind == SJ_KIND_GPU || sensor->kind == SJ_KIND_NPU ||
+            sensor->kind == SJ_KIND_NODE);
+}
+
+static bool has_something(struct table table)
+{
+    for (const struct sj_sensor *sensor = table.first; sensor < table.end; sensor++)
+        if (sensor->use == SJ_USE_COUNTED || sensor->use == SJ_USE_SHOWN || is_lost(sensor))
+            return true;
+    return false;
 }
 
 static void say_nothing_counts(FILE *out, struct table table, const struct sj_options *options)
@@ -53,18 +73,53 @@ static bool say_missing(FILE *out, struct table table, const struct sj_topology 
     return false;
 }
 
-static void say_measured(FILE *out, struct table table, enum sj_kind kind, enum sj_use use,
-                         bool *said)
+static bool say_lost(FILE *out, struct table table)
 {
-    for (int source = 0; source < SJ_SOURCES; source++) {
-        int count = 0;
-        for (const struct sj_sensor *sensor = table.first; sensor < table.end; sensor++)
-            count += sensor->kind == kind && sensor->use == use && (int)sensor->source == source;
-        if (count)
-            fprintf(out, "%s %d %s (%s)", *said ? "," : "measuring", count, sj_kind_name(kind),
-                    sj_source_name(source));
-        *said |= count > 0;
+    int count = 0;
+
+    for (const struct sj_sensor *sensor = table.first; sensor < table.end; sensor++)
+        if (is_lost(sensor) && !count++)
+            fprintf(out, "; %s is NOT measured: %s: %s",
+                    sj_is_accelerator(sensor) ? sensor->device.name : sj_kind_name(sensor->kind),
+                    sensor->id, sensor->note);
+    if (count > 1)
+        fprintf(out, " (and %d more)", count - 1);
+    return count > 0;
+}
+
+/* `lead` goes before the first entry. False if there is none. */
+static bool say_used(FILE *out, struct table table, enum sj_use use, const char *lead)
+{
+    bool said = false;
+
+    for (enum sj_kind kind = 0; kind < SJ_KINDS; kind++) {
+        for (enum sj_source_id source = 0; source < SJ_SOURCES; source++) {
+            int count = 0;
+            for (const struct sj_sensor *sensor = table.first; sensor < table.end; sensor++)
+                count += sensor->kind == kind && sensor->use == use && sensor->source == source &&
+                         !is_lost(sensor);
+            if (count)
+                fprintf(out, "%s %d %s (%s)", said ? "," : lead, count, sj_kind_name(kind),
+                        sj_source_name(source));
+            said |= count > 0;
+        }
     }
+    return said;
+}
+
+static enum sj_coverage say_coverage(FILE *out, struct table table,
+                                     const struct sj_topology *topology)
+{
+    bool counts = say_used(out, table, SJ_USE_COUNTED, "measuring");
+
+    if (counts)
+        say_used(out, table, SJ_USE_WEIGHS, ",");
+    else
+        fputs("measuring nothing", out);
+    say_used(out, table, SJ_USE_SHOWN, "; showing");
+    bool missing = say_missing(out, table, topology, SJ_KIND_CPU) ||
+                   say_missing(out, table, topology, SJ_KIND_DRAM);
+    return say_lost(out, table) || missing || !counts ? SJ_COVERS_PART : SJ_COVERS_ALL;
 }
 
 enum sj_coverage sj_summarize(const struct sj_sensor *sensors, size_t count,
@@ -74,20 +129,13 @@ enum sj_coverage sj_summarize(const struct sj_sensor *sensors, size_t count,
     struct table table = {sensors, count ? sensors + count : sensors};
     FILE *out = fmemopen(line, size - 1, "w");
     enum sj_coverage coverage = SJ_COVERS_NOTHING;
-    bool said = false;
 
     if (!out)
         return SJ_COVERS_PART;
-    for (enum sj_kind kind = 0; kind < SJ_KINDS; kind++)
-        say_measured(out, table, kind, SJ_USE_COUNTED, &said);
-    if (said) {
-        say_measured(out, table, SJ_KIND_CORE, SJ_USE_WEIGHS, &said);
-        bool missing = say_missing(out, table, topology, SJ_KIND_CPU) ||
-                       say_missing(out, table, topology, SJ_KIND_DRAM);
-        coverage = missing ? SJ_COVERS_PART : SJ_COVERS_ALL;
-    } else {
+    if (has_something(table))
+        coverage = say_coverage(out, table, topology);
+    else
         say_nothing_counts(out, table, options);
-    }
     fclose(out);
     line[size - 1] = '\0';
     return coverage;

@@ -27,14 +27,38 @@ struct survey {
     struct sj_sensors *sensors;
 };
 
-/* Joules of a counter or watts of a gauge. False where nothing was measured. */
-static bool value_of(const struct sj_sensors *sensors, size_t index, double *value)
+struct values {
+    struct sj_maybe joules;
+    struct sj_health health; /* with a gauge's own watts */
+};
+
+static struct values values_of(const struct sj_sensors *sensors, size_t index)
 {
     const struct sj_sensor *sensor = sj_sensors_at(sensors, index);
     struct sj_reading reading = sj_sampler_reading(sj_sensors_sampler(sensors), index);
+    struct values values = {.health = reading.health};
 
-    *value = (double)reading.raw * sensor->scale.micro / 1e6;
-    return !reading.error && reading.raw && sensor->use != SJ_USE_BROKEN;
+    if (reading.error || sensor->use == SJ_USE_BROKEN || sensor->failing ||
+        (!reading.raw && !sensor->scale.zero_is_real))
+        return (struct values){0};
+    *(sensor->scale.gauge ? &values.health.watts : &values.joules) =
+        sj_known((double)reading.raw * sensor->scale.micro / 1e6);
+    return values;
+}
+
+static bool counts(const struct sj_sensor *sensor)
+{
+    return sensor->use == SJ_USE_COUNTED && !sensor->failing;
+}
+
+static json_t *json_figure(struct sj_maybe figure)
+{
+    return figure.known ? json_real(figure.value) : json_null();
+}
+
+static json_t *json_unless_empty(const char *text)
+{
+    return *text ? json_text(text) : json_null();
 }
 
 static json_t *json_id(int id)
@@ -79,27 +103,53 @@ static json_t *json_machine(const struct survey *survey)
         json_array_append_new(sockets,
                               json_pack("{si so}", "id", package, "cpus", json_cpus(&cpus)));
     }
-    return json_pack("{so si si si so so}", "processor",
-                     *cpu.name ? json_text(cpu.name) : json_null(), "cpus",
+    return json_pack("{so si si si so so}", "processor", json_unless_empty(cpu.name), "cpus",
                      sj_cpuset_count(sj_topology_cpus(topology)), "cores",
                      sj_cpuset_count(sj_topology_cores(topology)), "dies",
                      sj_cpuset_count(sj_topology_dies(topology)), "sockets", sockets, "numa_nodes",
                      json_nodes(survey->nodes));
 }
 
+static json_t *json_device(const struct sj_device *device, const struct sj_health *health)
+{
+    json_t *nodes = json_array(), *owners = json_array();
+
+    for (uint32_t i = 0; i < device->nnodes; i++) {
+        struct sj_device_node node = device->nodes[i];
+        json_array_append_new(nodes,
+                              json_pack("{si si si}", "major", (int)(node.number >> 20), "minor",
+                                        (int)(node.number & 0xFFFFF), "slices", (int)node.slices));
+    }
+    for (uint32_t i = 0; i < health->nowners; i++)
+        json_array_append_new(owners, json_integer(health->owners[i]));
+    return json_pack("{so so so so so s[oo] so so so so}", "key", json_text(device->key), "product",
+                     json_unless_empty(device->product), "board", json_unless_empty(device->board),
+                     "product_id", json_figure(health->product_id), "cap_watts",
+                     json_figure(health->cap_watts), "celsius", json_figure(health->celsius[0]),
+                     json_figure(health->celsius[1]), "fan_rpm", json_figure(health->fan_rpm),
+                     "fan_percent", json_figure(health->fan_percent), "device_nodes", nodes, "pids",
+                     owners);
+}
+
 static json_t *json_sensor(const struct sj_sensors *sensors, size_t index)
 {
     const struct sj_sensor *sensor = sj_sensors_at(sensors, index);
-    double value;
-    bool measured = value_of(sensors, index, &value);
+    struct values values = values_of(sensors, index);
+    json_t *object =
+        json_pack("{ss so so si so sb sb sb ss so so}", "kind", sj_kind_name(sensor->kind), "name",
+                  json_unless_empty(sensor->device.name), "socket", json_id(sensor->package), "die",
+                  sensor->die, "cpu", json_id(sensor->cpu), "counted", counts(sensor), "weighs",
+                  sensor->use == SJ_USE_WEIGHS, "shown", sensor->use == SJ_USE_SHOWN, "source",
+                  sj_source_name(sensor->source), "path", json_text(sensor->id), "note",
+                  json_unless_empty(sensor->note));
 
-    return json_pack("{ss so si so sb sb so ss so so}", "kind", sj_kind_name(sensor->kind),
-                     "socket", json_id(sensor->package), "die", sensor->die, "cpu",
-                     json_id(sensor->cpu), "counted", sensor->use == SJ_USE_COUNTED, "weighs",
-                     sensor->use == SJ_USE_WEIGHS, sensor->scale.gauge ? "watts" : "joules",
-                     measured ? json_real(value) : json_null(), "source",
-                     sj_source_name(sensor->source), "path", json_text(sensor->id), "note",
-                     *sensor->note ? json_text(sensor->note) : json_null());
+    if (!sensor->scale.gauge)
+        json_object_set_new(object, "joules", json_figure(values.joules));
+    if (sensor->scale.gauge || values.health.watts.known)
+        json_object_set_new(object, "watts", json_figure(values.health.watts));
+    if (sj_is_accelerator(sensor))
+        json_object_update_new(object, json_device(&sensor->device, &values.health));
+    return object;
 }
 
 static int show_json(const struct survey *survey)
@@ -114,29 +164,51 @@ static int show_json(const struct survey *survey)
                                 json_machine(survey), "sensors", list));
 }
 
+static const char *use_text(const struct sj_sensor *sensor)
+{
+    if (sensor->use == SJ_USE_WEIGHS)
+        return "weighs";
+    if (sensor->use == SJ_USE_SHOWN)
+        return "shown";
+    return counts(sensor) ? "yes" : "no";
+}
+
 static void add_row(struct libscols_table *table, const struct sj_sensors *sensors, size_t index)
 {
     const struct sj_sensor *sensor = sj_sensors_at(sensors, index);
     struct libscols_line *row = scols_table_new_line(table, NULL);
-    const char *counts = sensor->use == SJ_USE_WEIGHS ? "weighs" : "no";
-    double value;
-    bool measured = value_of(sensors, index, &value);
+    struct values values = values_of(sensors, index);
+    struct sj_maybe watts = values.health.watts;
 
     table_cell(row, 0, "%s", sj_kind_name(sensor->kind));
     table_cell(row, 1, sensor->package < 0 ? "-" : "%d", sensor->package);
-    table_cell(row, 2, "%s", sj_source_name(sensor->source));
-    table_cell(row, 3, measured ? "%.1f %s" : "-", value, sensor->scale.gauge ? "W" : "J");
-    table_cell(row, 4, "%s", sensor->use == SJ_USE_COUNTED ? "yes" : counts);
-    table_cell(row, 5, "%s", sensor->id);
-    table_cell(row, 6, "%s", sensor->note);
+    table_cell(row, 2, "%s", sensor->device.name);
+    table_cell(row, 3, "%s", sensor->device.product);
+    table_cell(row, 4, "%s", sj_source_name(sensor->source));
+    if (values.joules.known)
+        table_cell(row, 5, watts.known ? "%.1f J, %.1f W" : "%.1f J", values.joules.value,
+                   watts.value);
+    else
+        table_cell(row, 5, watts.known ? "%.1f W" : "-", watts.value);
+    table_cell(row, 6, "%s", use_text(sensor));
+    table_cell(row, 7, "%s", sensor->id);
+    table_cell(row, 8, "%s", sensor->note);
+}
+
+static bool has_accelerator(const struct sj_sensors *sensors)
+{
+    for (size_t i = 0; i < sj_sensors_count(sensors); i++)
+        if (sj_is_accelerator(sj_sensors_at(sensors, i)))
+            return true;
+    return false;
 }
 
 static int show_table(const struct survey *survey, bool all)
 {
-    static const struct column columns[] = {
-        {"KIND", 0},   {"SOCKET", SCOLS_FL_RIGHT},
-        {"SOURCE", 0}, {"READING", SCOLS_FL_RIGHT},
-        {"COUNTS", 0}, {"PATH", 0},
+    int if_any = has_accelerator(survey->sensors) ? 0 : SCOLS_FL_HIDDEN;
+    const struct column columns[] = {
+        {"KIND", 0},   {"SOCKET", SCOLS_FL_RIGHT},  {"NAME", if_any}, {"PRODUCT", if_any},
+        {"SOURCE", 0}, {"READING", SCOLS_FL_RIGHT}, {"COUNTS", 0},    {"PATH", 0},
         {"NOTE", 0},
     };
     struct libscols_table *table = table_create(columns, SJ_COUNT(columns));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A sensor that is read from text files, which may go and come back. Private to this folder. */
-#ifndef SJOULE_SENSORS_LAYOUT_H
-#define SJOULE_SENSORS_LAYOUT_H
+#ifndef SJOULE_SENSORS_RECIPE_H
+#define SJOULE_SENSORS_RECIPE_H
 
 #include "sensors/paths.h"
 
@@ -16,11 +16,11 @@ enum sj_figure {
     SJ_FIGURES
 };
 
-struct sj_layout {
+struct sj_recipe {
     unsigned index;     /* of the reading among the words of the sensor's own file */
     double gauge_watts; /* in one count, which may have a fraction; 0 for a counter */
     /* One that the sensor's own line lacks fails the read; any other is only absent. */
-    struct sj_layout_figure {
+    struct sj_recipe_figure {
         struct sj_field field;
         double scale;
     } figures[SJ_FIGURES];
@@ -30,11 +30,11 @@ struct sj_layout {
 };
 
 /* Have a figure read from the first word of a file beside the sensor's own. */
-void sj_layout_file(struct sj_layout *layout, enum sj_figure figure, double scale,
+void sj_recipe_file(struct sj_recipe *recipe, enum sj_figure figure, double scale,
                     const char *format, ...) SJ_PRINTF(4, 5);
 
-/* For a sensor whose id is the path of its own file. The layout is copied. */
-void sj_sensor_attach_layout(const struct sj_probe *probe, struct sj_sensor *sensor,
-                             const struct sj_layout *layout);
+/* For a sensor whose id is the path of its own file. The recipe is copied. */
+void sj_sensor_attach_recipe(const struct sj_probe *probe, struct sj_sensor *sensor,
+                             const struct sj_recipe *recipe);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Reading a sensor and its health from text files. */
-#include "sensors/layout.h"
+#include "sensors/recipe.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -36,22 +36,22 @@ static bool number_at(const char *text, unsigned index, double *value)
     return !*end;
 }
 
-static bool take_raw(const struct sj_layout *layout, const char *text, uint64_t *raw)
+static bool take_raw(const struct sj_recipe *recipe, const char *text, uint64_t *raw)
 {
     char word[WORD_BYTES];
     double counts;
 
-    if (!(layout->gauge_watts > 0))
-        return word_at(text, layout->index, word) && sj_parse_u64(word, raw);
-    if (!number_at(text, layout->index, &counts) || counts < 0)
+    if (!(recipe->gauge_watts > 0))
+        return word_at(text, recipe->index, word) && sj_parse_u64(word, raw);
+    if (!number_at(text, recipe->index, &counts) || counts < 0)
         return false;
-    double microwatts = counts * layout->gauge_watts * 1e6 + 0.5;
+    double microwatts = counts * recipe->gauge_watts * 1e6 + 0.5;
     *raw = (uint64_t)(microwatts < MAX_MICROWATTS ? microwatts : MAX_MICROWATTS);
     return true;
 }
 
 static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *own,
-                                   const struct sj_layout_figure *figure)
+                                   const struct sj_recipe_figure *figure)
 {
     char folder[SJ_PATH_BYTES], path[2 * SJ_PATH_BYTES], other[TEXT_BYTES];
     double value;
@@ -85,9 +85,9 @@ static struct sj_maybe within(struct sj_maybe figure, double low, double high)
 
 static struct sj_health health_of(const struct sj_sensor *sensor, const struct sj_maybe *figures)
 {
-    const struct sj_layout *layout = sensor->context;
+    const struct sj_recipe *recipe = sensor->context;
     struct sj_maybe cap =
-        figures[SJ_FIGURE_CAP].known ? figures[SJ_FIGURE_CAP] : sj_known(layout->cap_watts);
+        figures[SJ_FIGURE_CAP].known ? figures[SJ_FIGURE_CAP] : sj_known(recipe->cap_watts);
     struct sj_health health = {
         .watts = within(figures[SJ_FIGURE_WATTS], 0, sensor->scale.max_watts),
         .cap_watts = within(cap, 0.001, sensor->scale.max_watts), /* 0 is no cap */
@@ -98,29 +98,29 @@ static struct sj_health health_of(const struct sj_sensor *sensor, const struct s
     };
 
     sj_health_add_owner(&health, (uint64_t)within(figures[SJ_FIGURE_PID], 1, INT32_MAX).value);
-    if (*layout->pids)
-        read_pids(sensor->fd, layout->pids, &health);
+    if (*recipe->pids)
+        read_pids(sensor->fd, recipe->pids, &health);
     return health;
 }
 
-static int read_layout(const struct sj_sensor *sensor, struct sj_reading *reading)
+static int read_recipe(const struct sj_sensor *sensor, struct sj_reading *reading)
 {
-    const struct sj_layout *layout = sensor->context;
+    const struct sj_recipe *recipe = sensor->context;
     struct sj_maybe figures[SJ_FIGURES] = {0};
     char own[TEXT_BYTES];
 
-    if (*layout->device && sj_path_asleep(sensor->fd, layout->device)) {
+    if (*recipe->device && sj_path_asleep(sensor->fd, recipe->device)) {
         errno = SJ_EASLEEP;
         return -1;
     }
     if (sj_path_read(sensor->fd, sensor->id, own, sizeof(own)) < 0)
         return -1;
-    bool whole = take_raw(layout, own, &reading->raw);
+    bool whole = take_raw(recipe, own, &reading->raw);
     for (size_t i = 0; i < SJ_FIGURES && whole; i++) {
-        if (!layout->figures[i].field.set)
+        if (!recipe->figures[i].field.set)
             continue;
-        figures[i] = read_figure(sensor, own, &layout->figures[i]);
-        whole = figures[i].known || *layout->figures[i].field.file;
+        figures[i] = read_figure(sensor, own, &recipe->figures[i]);
+        whole = figures[i].known || *recipe->figures[i].field.file;
     }
     if (!whole) {
         errno = EINVAL;
@@ -130,22 +130,22 @@ static int read_layout(const struct sj_sensor *sensor, struct sj_reading *readin
     return 0;
 }
 
-void sj_layout_file(struct sj_layout *layout, enum sj_figure figure, double scale,
+void sj_recipe_file(struct sj_recipe *recipe, enum sj_figure figure, double scale,
                     const char *format, ...)
 {
-    struct sj_layout_figure *slot = &layout->figures[figure];
+    struct sj_recipe_figure *slot = &recipe->figures[figure];
     va_list args;
 
-    *slot = (struct sj_layout_figure){.field.set = true, .scale = scale};
+    *slot = (struct sj_recipe_figure){.field.set = true, .scale = scale};
     va_start(args, format);
     vsnprintf(slot->field.file, sizeof(slot->field.file), format, args);
     va_end(args);
 }
 
-void sj_sensor_attach_layout(const struct sj_probe *probe, struct sj_sensor *sensor,
-                             const struct sj_layout *layout)
+void sj_sensor_attach_recipe(const struct sj_probe *probe, struct sj_sensor *sensor,
+                             const struct sj_recipe *recipe)
 {
-    sensor->scale.gauge = layout->gauge_watts > 0;
+    sensor->scale.gauge = recipe->gauge_watts > 0;
     sensor->scale.zero_is_real = sensor->scale.gauge && sj_is_accelerator(sensor);
-    sj_sensor_attach_context(probe, sensor, read_layout, layout, sizeof(*layout));
+    sj_sensor_attach_context(probe, sensor, read_recipe, recipe, sizeof(*recipe));
 }
