@@ -8,19 +8,30 @@ testsuite_libsupport_la_SOURCES = \
 	testsuite/support/tree.c \
 	testsuite/support/tree.h
 
+# With -rpath, libtool makes a shared object of what is never installed.
+STAND_IN = $(AM_LDFLAGS) -module -avoid-version -rpath $(libdir)
+check_LTLIBRARIES += testsuite/stand_in_dcmi.la testsuite/stand_in_nvml.la
+testsuite_stand_in_dcmi_la_SOURCES = testsuite/support/stand_in_dcmi.c testsuite/support/stand_in.h
+testsuite_stand_in_dcmi_la_LDFLAGS = $(STAND_IN)
+testsuite_stand_in_nvml_la_SOURCES = testsuite/support/stand_in_nvml.c testsuite/support/stand_in.h
+testsuite_stand_in_nvml_la_LDFLAGS = $(STAND_IN)
+
 AM_CPPFLAGS += -iquote $(srcdir)/testsuite $(CMOCKA_CFLAGS)
 LDADD = testsuite/libsupport.la $(CMOCKA_LIBS)
 
 if HAVE_CMOCKA
 check_PROGRAMS = \
 	testsuite/unit/test_counter \
+	testsuite/unit/test_devices \
 	testsuite/unit/test_machine \
 	testsuite/unit/test_meter \
+	testsuite/unit/test_node_meters \
 	testsuite/unit/test_options \
 	testsuite/unit/test_properties \
 	testsuite/unit/test_rules \
 	testsuite/unit/test_sensors \
-	testsuite/unit/test_threads
+	testsuite/unit/test_threads \
+	testsuite/unit/test_vendors
 TESTS = $(check_PROGRAMS)
 endif
 
@@ -31,6 +42,12 @@ testsuite_unit_test_meter_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_rules_SOURCES = testsuite/unit/test_rules.c $(STAGE)
 testsuite_unit_test_rules_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
+
+SURVEY = testsuite/unit/survey.c testsuite/unit/survey.h
+testsuite_unit_test_devices_SOURCES = testsuite/unit/test_devices.c $(SURVEY)
+testsuite_unit_test_node_meters_SOURCES = testsuite/unit/test_node_meters.c $(SURVEY)
+testsuite_unit_test_vendors_SOURCES = testsuite/unit/test_vendors.c $(SURVEY)
+testsuite_unit_test_vendors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_library_open
 
 EXTRA_PROGRAMS = testsuite/bench/bench_ledger
 CLEANFILES = $(EXTRA_PROGRAMS)

@@ -25,8 +25,9 @@ struct reader {
     int number;
     int problems;
     char section[64];
-    int section_number; /* the line of its heading; 0 before the first */
-    bool expecting;     /* inih was given a line that should yield a setting */
+    int section_number;  /* the line of its heading; 0 before the first */
+    int problems_before; /* that heading */
+    bool expecting;      /* inih was given a line that should yield a setting */
 };
 
 static void report_at(struct reader *reader, int number, const char *reason)
@@ -45,7 +46,8 @@ static void end_section(struct reader *reader)
     struct sj_error reason;
 
     if (reader->end && reader->section_number &&
-        reader->end(reader->arg, reader->section, &reason) < 0)
+        reader->end(reader->arg, reader->section, reader->problems == reader->problems_before,
+                    &reason) < 0)
         report_at(reader, reader->section_number, reason.text);
 }
 
@@ -60,6 +62,7 @@ static void begin_section(struct reader *reader, const char *heading)
         length--;
     snprintf(reader->section, sizeof(reader->section), "%.*s", (int)length, name);
     reader->section_number = reader->number;
+    reader->problems_before = reader->problems;
 }
 
 /* Indentation goes because inih would take the line for the rest of the one above. */

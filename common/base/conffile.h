@@ -3,6 +3,8 @@
 #ifndef SJOULE_BASE_CONFFILE_H
 #define SJOULE_BASE_CONFFILE_H
 
+#include <stdbool.h>
+
 #include "base/error.h"
 
 /* Takes one `key = value`; section is "" before the first heading. Returns -1 with the reason in
@@ -10,8 +12,9 @@
 typedef int (*sj_conf_fn)(void *arg, const char *section, const char *key, const char *value,
                           struct sj_error *err);
 
-/* Called after the last line below a heading. Returns -1 to have the heading's line reported. */
-typedef int (*sj_conf_end_fn)(void *arg, const char *section, struct sj_error *err);
+/* Called after the last line below a heading; `clean` if none of those was bad. Returns -1 to have
+ * the heading's line reported. */
+typedef int (*sj_conf_end_fn)(void *arg, const char *section, bool clean, struct sj_error *err);
 
 /* Feed each setting to `take` and log each problem as "path:line: reason". A missing file is an
  * empty one. Returns the number of problems. */

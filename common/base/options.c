@@ -151,7 +151,6 @@ static const struct {
 struct loading {
     struct sj_options *options;
     struct sj_description draft;
-    bool spoilt; /* the draft had a bad line, so it would read something other than was meant */
 };
 
 /* What follows "device" in a heading; NULL for any other heading. */
@@ -187,14 +186,15 @@ static int keep_description(struct sj_options *options, struct sj_description *d
     return 0;
 }
 
-static int end_section(void *arg, const char *section, struct sj_error *err)
+/* Without its bad line, a section would read something other than was meant. */
+static int end_section(void *arg, const char *section, bool clean, struct sj_error *err)
 {
     struct loading *loading = arg, ended = *loading;
     struct sj_error reason = {"has a bad line"};
     const char *name = device_name(section);
 
     *loading = (struct loading){.options = ended.options};
-    if (name && (ended.spoilt || keep_description(ended.options, &ended.draft, name, &reason) < 0))
+    if (name && (!clean || keep_description(ended.options, &ended.draft, name, &reason) < 0))
         return sj_errprintf(err, "[%s] %.160s; section skipped", section, reason.text);
     return 0;
 }
@@ -206,11 +206,8 @@ static int take_setting(void *arg, const char *section, const char *key, const c
     struct sj_options *options = loading->options;
     struct sj_error reason;
 
-    if (device_name(section)) {
-        int rc = sj_description_set(&loading->draft, key, value, err);
-        loading->spoilt |= rc < 0;
-        return rc;
-    }
+    if (device_name(section))
+        return sj_description_set(&loading->draft, key, value, err);
     if (*section && strcasecmp(section, "sjoule") != 0)
         return sj_errprintf(err, "%s is below the unknown heading [%s]", key, section);
     /* scontrol shows the keys with this prefix, and people copy them from there. */

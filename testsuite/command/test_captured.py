@@ -2,7 +2,7 @@
 """sjoule sensors on captures of real machines."""
 import pytest
 
-from .program import sjoule_json, unpack
+from .program import sjoule_json, unpack, write_tree
 
 
 def survey(name, folder):
@@ -25,6 +25,57 @@ def test_rapl_trees(tmp_path, name, counted, rest):
     found = [((s["kind"], s["socket"]), round(s["joules"] * 1e6)) for s in sensors if s["counted"]]
     assert sorted(found) == sorted(counted.items())
     assert sorted(s["kind"] for s in sensors if not s["counted"] and s["note"]) == rest
+
+
+def microunits(sensor):
+    value = sensor["joules"] if "joules" in sensor else sensor["watts"]
+    return None if value is None else round(value * 1e6)
+
+
+# For each sensor: its device's name and address, microjoules or microwatts, and whether it counts.
+@pytest.mark.parametrize("name, expected", [
+    ("gpu-amdgpu-rx7900xtx", [("card0", "0000:03:00.0", 68000000, True)]),
+    ("gpu-amdgpu-apu", [("card1", "0000:64:00.0", 3103000, False),
+                        ("card1", "0000:64:00.0", 3142000, False)]),
+    ("gpu-i915-a380", [("card1", "0000:0b:00.0", 25637161804, True)]),
+    ("gpu-xe-b580", [("card1", "0000:09:00.0", 11031745544, True),
+                     ("card1", "0000:09:00.0", 19014248107, False)]),
+    ("gpu-xe-b580-zero", [("card1", "0000:0b:00.0", None, False),
+                          ("card1", "0000:0b:00.0", 29523753173, True)]),
+    ("furiosa-warboy-rngd", [("npu0", "0000:6d:00.0", 1111, True),
+                             ("npu0", "0000:6d:00.0", 22222, False),
+                             ("rngd0", "0000:00:03.0", 0, True)]),
+])
+def test_accelerator_trees(tmp_path, name, expected):
+    sensors = survey(name, tmp_path)["sensors"]
+    assert [(s["name"], s["key"], microunits(s), s["counted"]) for s in sensors] == expected
+    assert all(s["counted"] or s["note"] for s in sensors)
+
+
+@pytest.mark.parametrize("name, fields", [
+    ("gpu-amdgpu-apu", {"shown": True, "note": "inside the CPU package", "cap_watts": None}),
+    ("gpu-amdgpu-rx7900xtx", {"kind": "gpu", "cap_watts": 290, "celsius": [None, None]}),
+    ("gpu-i915-a380", {"cap_watts": 55, "device_nodes": [{"major": 226, "minor": 1, "slices": 0}]}),
+    ("furiosa-warboy-rngd", {"kind": "npu", "product": "Furiosa Warboy", "celsius": [36, 37]}),
+])
+def test_what_else_an_accelerator_tells(tmp_path, name, fields):
+    first = survey(name, tmp_path)["sensors"][0]
+    assert {field: first[field] for field in fields} == fields
+
+
+def test_the_cray_tree(tmp_path):
+    sensors = survey("cray-pm-counters", tmp_path)["sensors"]
+    assert [(s["kind"], s["watts"]) for s in sensors if s["counted"]] == [
+        ("node", 873), ("cpu", 83), ("dram", 75),
+        ("gpu", 99), ("gpu", 197), ("gpu", 263), ("gpu", 123)]
+    assert sensors[0]["joules"] == 1360621494
+
+
+def test_a_garbled_device_is_listed_as_not_counted(tmp_path):
+    write_tree(tmp_path, {"/sys/class/npu/npu0/npu_status_monitor": "199 7"})
+    sensors = sjoule_json("sensors", "--root", tmp_path)["sensors"]
+    assert [(s["name"], s["watts"], s["counted"], s["note"]) for s in sensors] == [
+        ("npu0", None, False, "is empty, short or garbled")]
 
 
 def every(first, last, step):

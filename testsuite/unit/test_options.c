@@ -98,6 +98,62 @@ TEST(what_is_shown_can_be_typed_back)
     assert_string_equal(after.state_directory, "/a b");
 }
 
+#define GAUGE "Path=/sys/a*/b\nType=gauge\nScale=0.025\n"
+
+TEST(a_bad_or_incomplete_section_is_skipped_whole_and_named_by_its_line)
+{
+    struct sj_options options;
+
+    assert_int_equal(load(&options, "[device a]\n" GAUGE "Field=x\n"
+                                    "[device b]\nPath=/x\nType=counter\n"
+                                    "[ Device  good ]\n" GAUGE "[device good]\n" GAUGE
+                                    "[device]\n" GAUGE "[device c]\n" GAUGE "Wrap=9\n"
+                                    "[sjoule]\nNodeMeter=yes\n[device empty]"),
+                     7);
+    assert_contains(log_text, "sjoule.conf:5: Field=x: expected a field's number");
+    assert_contains(log_text, "sjoule.conf:1: [device a] has a bad line; section skipped");
+    assert_contains(log_text, "sjoule.conf:6: [device b] lacks Scale");
+    assert_contains(log_text, "sjoule.conf:13: [device good] repeats an earlier name");
+    assert_contains(log_text, "sjoule.conf:17: [device] needs a name");
+    assert_contains(log_text, "sjoule.conf:21: [device c] has Wrap");
+    assert_contains(log_text, "sjoule.conf:28: [device empty] lacks Path");
+    assert_int_equal(options.ndescriptions, 1);
+    assert_string_equal(options.descriptions[0].name, "good");
+    assert_true(options.node_meter);
+}
+
+TEST(no_bad_value_gets_into_a_section)
+{
+    static const char *const lines[] = {
+        "Path=relative", "Type=meter",  "Kind=tpu",      "Scale=0",    "Scale=nan",
+        "Scale=0,025",   "Field=256",   "PidField=1,2",  "PidField=",  "PidField=-1",
+        "FanField=/x",   "CapField=a:", "ChargeIdle=no", "Scale 0.05", "TemperatureField=1,2,3",
+    };
+
+    for (size_t i = 0; i < SJ_COUNT(lines); i++) {
+        struct sj_options options;
+        char text[256];
+        snprintf(text, sizeof(text), "[device a]\n" GAUGE "%s\n", lines[i]);
+        assert_int_equal(load(&options, text), 2);
+        assert_int_equal(options.ndescriptions, 0);
+    }
+}
+
+TEST(sections_are_shown_after_the_options)
+{
+    struct sj_options options;
+    char text[1024] = "", value[256];
+    const char *key;
+
+    load(&options, "[device a]\n" GAUGE "TemperatureField=3 heat:1\n[device b]\n" GAUGE);
+    for (size_t i = 0; (key = sj_options_show(&options, i, value, sizeof(value))); i++)
+        if (strcmp(key, "Device") == 0)
+            snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s\n", value);
+    assert_string_equal(text, "[a] Path=/sys/a*/b\n[a] Type=gauge\n[a] Scale=0.025\n"
+                              "[a] TemperatureField=3,heat:1\n"
+                              "[b] Path=/sys/a*/b\n[b] Type=gauge\n[b] Scale=0.025\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -106,6 +162,9 @@ int main(void)
         cmocka_unit_test(each_bad_line_is_named_and_the_rest_still_counts),
         cmocka_unit_test(a_long_line_loses_only_itself),
         cmocka_unit_test(what_is_shown_can_be_typed_back),
+        cmocka_unit_test(a_bad_or_incomplete_section_is_skipped_whole_and_named_by_its_line),
+        cmocka_unit_test(no_bad_value_gets_into_a_section),
+        cmocka_unit_test(sections_are_shown_after_the_options),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
