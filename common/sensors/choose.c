@@ -42,8 +42,9 @@ static bool source_is_whole(const struct sj_sensor *table, size_t count,
     return member->cpu < 0 || working == sj_cpuset_count(&cores);
 }
 
-static void choose_among_rivals(struct sj_sensor *table, size_t count,
-                                const struct sj_sensor *first, const struct sj_topology *topology)
+static const struct sj_sensor *best_rival(const struct sj_sensor *table, size_t count,
+                                          const struct sj_sensor *first,
+                                          const struct sj_topology *topology)
 {
     const struct sj_sensor *best = NULL;
     int tried = INT_MIN;
@@ -56,6 +57,14 @@ static void choose_among_rivals(struct sj_sensor *table, size_t count,
         if (source_is_whole(table, count, sensor, topology))
             best = sensor;
     }
+    return best;
+}
+
+static void choose_among_rivals(struct sj_sensor *table, size_t count,
+                                const struct sj_sensor *first, const struct sj_topology *topology)
+{
+    const struct sj_sensor *best = best_rival(table, count, first, topology);
+
     for (struct sj_sensor *sensor = table; sensor < table + count; sensor++) {
         if (!rivals(sensor, first) || sensor->use != SJ_USE_CANDIDATE)
             continue;

@@ -55,6 +55,21 @@ static int number_in(const char *pattern, const char *path, int fallback)
     return number;
 }
 
+/* Paths that are too long may differ only in the part that is cut off, so a hash stands for it. */
+static void key_from_path(struct sj_device *device, const char *path)
+{
+    size_t length = strlen(path), room = sizeof(device->key) - sizeof("12345678:");
+    uint32_t hash = 0;
+
+    if (length < sizeof(device->key)) {
+        snprintf(device->key, sizeof(device->key), "%s", path);
+        return;
+    }
+    for (size_t i = 0; i < length; i++)
+        hash = 131 * hash + (unsigned char)path[i];
+    snprintf(device->key, sizeof(device->key), "%08x:%s", hash, path + length - room);
+}
+
 /* The parent's address, unless there is none or it has several of these devices. */
 static void set_key(const struct sj_probe *probe, struct sj_device *device, const char *parent,
                     const char *path)
@@ -64,8 +79,7 @@ static void set_key(const struct sj_probe *probe, struct sj_device *device, cons
     for (size_t i = 0; i < probe->count && unique; i++)
         unique = strcmp(probe->sensors[i].device.key, device->key) != 0;
     if (!unique)
-        snprintf(device->key, sizeof(device->key), "%s",
-                 path + sj_excess(strlen(path) + 1, sizeof(device->key)));
+        key_from_path(device, path);
 }
 
 static void add_nodes(const struct sj_probe *probe, struct sj_device *device, const char *pattern,

@@ -192,9 +192,12 @@ static void add_gpu(struct sj_probe *probe, const struct calls *nvml, const char
 static int start(const struct sj_probe *probe, const struct sj_names *addresses, struct calls *nvml,
                  struct sj_error *err)
 {
-    for (size_t i = 0; i < addresses->count && library.started_in != getpid(); i++)
-        if (asleep(probe->top, addresses->names[i]))
-            return sj_errprintf(err, "starting it would wake %s", addresses->names[i]);
+    for (size_t i = 0; i < addresses->count && library.started_in != getpid(); i++) {
+        if (asleep(probe->top, addresses->names[i])) {
+            sj_errprintf(err, "starting it would wake %s", addresses->names[i]);
+            return -1;
+        }
+    }
     return sj_library_start(probe, &library, nvml, err);
 }
 
@@ -202,7 +205,7 @@ static void search(struct sj_probe *probe)
 {
     struct sj_names addresses = sj_root_list(probe->root, "*", GPUS);
     struct sj_error err;
-    struct calls nvml = {0};
+    struct calls nvml;
 
     if (start(probe, &addresses, &nvml, &err) < 0)
         sj_probe_add_broken(probe, SJ_KIND_GPU, LIBRARY, err.text);

@@ -153,6 +153,16 @@ TEST(a_section_replaces_what_is_built_in)
     assert_int_equal(coverage, SJ_COVERS_ALL);
 }
 
+TEST(long_paths_that_end_alike_are_different_devices)
+{
+    for (int i = 0; i < 2; i++)
+        put(tree_file(&tree, "/sys/chip%d/%070d/power", i, 0), "12.5 W\n");
+    configure("[device chip]\nPath=/sys/chip*/*/power\nType=gauge\nScale=1\n");
+    find();
+    assert_near(counted(SJ_KIND_NPU), 25, 1e-9);
+    assert_string_not_equal(device("chip0")->device.key, device("chip1")->device.key);
+}
+
 TEST(tenstorrent_names_its_users)
 {
     put_board(2, "blackhole", "tenstorrent/tenstorrent!1", "241:1");
@@ -252,6 +262,7 @@ int main(void)
         SURVEY_TEST(a_file_that_vanishes_is_read_again_when_it_is_back),
         SURVEY_TEST(a_section_describes_a_counter_and_its_health),
         SURVEY_TEST(a_section_replaces_what_is_built_in),
+        SURVEY_TEST(long_paths_that_end_alike_are_different_devices),
         SURVEY_TEST(tenstorrent_names_its_users),
         SURVEY_TEST(boards_of_all_types_count_and_one_in_the_package_is_shown),
         SURVEY_TEST(furiosa_counts_its_total_and_is_held_by_any_of_its_cores),
