@@ -22,7 +22,13 @@ AC_SUBST([WARNINGS])
 SJ_SLURM
 AC_SEARCH_LIBS([dlsym], [dl])
 PKG_CHECK_MODULES([INIH], [inih])
-PKG_CHECK_MODULES([COMMAND], [jansson smartcols])
+PKG_CHECK_MODULES([COMMAND], [jansson smartcols libmicrohttpd >= 0.9.71])
+SLURM_LIBS=-lslurm
+AS_IF([test "$slurm_prefix" != /usr], [
+  for folder in "$slurm_prefix"/lib* "$slurm_prefix"/lib/*; do
+    AS_IF([test -f "$folder/libslurm.so"], [SLURM_LIBS="-L$folder -R$folder -lslurm"])
+  done])
+AC_SUBST([SLURM_LIBS])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

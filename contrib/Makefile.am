@@ -1,14 +1,47 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
-bin_PROGRAMS = sjoule
-sjoule_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/contrib
-sjoule_CFLAGS = $(AM_CFLAGS) $(COMMAND_CFLAGS)
-sjoule_LDADD = common/libcommon.la $(COMMAND_LIBS)
-sjoule_SOURCES = \
+COMMAND_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/contrib $(COMMAND_CFLAGS)
+
+# Apart from the program, so that unit tests can render snapshots of their own.
+noinst_LTLIBRARIES += contrib/librender.la
+contrib_librender_la_CPPFLAGS = $(COMMAND_CPPFLAGS)
+contrib_librender_la_LIBADD = $(COMMAND_LIBS)
+contrib_librender_la_SOURCES = \
 	contrib/sjoule/command.c \
 	contrib/sjoule/command.h \
-	contrib/sjoule/main.c \
-	contrib/sjoule/sensors.c
+	contrib/sjoule/names.c \
+	contrib/sjoule/names.h \
+	contrib/sjoule/page.c \
+	contrib/sjoule/page.h \
+	contrib/sjoule/render.h \
+	contrib/sjoule/render_json.c \
+	contrib/sjoule/render_metrics.c \
+	contrib/sjoule/render_tables.c
 
-EXTRA_DIST += contrib/demo contrib/install-packages
+bin_PROGRAMS = sjoule
+sjoule_CPPFLAGS = $(COMMAND_CPPFLAGS)
+sjoule_LDADD = contrib/librender.la common/libcommon.la $(SLURM_LIBS)
+sjoule_SOURCES = \
+	contrib/sjoule/controller.c \
+	contrib/sjoule/controller.h \
+	contrib/sjoule/exporter.c \
+	contrib/sjoule/http.c \
+	contrib/sjoule/http.h \
+	contrib/sjoule/main.c \
+	contrib/sjoule/nodes.c \
+	contrib/sjoule/screen.c \
+	contrib/sjoule/screen.h \
+	contrib/sjoule/sensors.c \
+	contrib/sjoule/top.c \
+	contrib/sjoule/watch.c \
+	contrib/sjoule/watch.h
+
+unitdir = $(prefix)/lib/systemd/system
+unit_DATA = sjoule-exporter.service
+MOSTLYCLEANFILES = $(unit_DATA)
+sjoule-exporter.service: contrib/sjoule-exporter.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/contrib/$@.in >$@
+
+EXTRA_DIST += contrib/demo contrib/install-packages contrib/sjoule-exporter.service.in
 dist_doc_DATA += contrib/sjoule.conf.example
+dist_pkgdata_DATA = contrib/grafana-dashboard.json

@@ -10,4 +10,5 @@ dist_doc_DATA += \
 	doc/attribution.md \
 	doc/figures.md \
 	doc/install.md \
+	doc/monitoring.md \
 	doc/sensors.md

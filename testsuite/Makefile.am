@@ -18,6 +18,7 @@ check_PROGRAMS = \
 	testsuite/unit/test_meter \
 	testsuite/unit/test_options \
 	testsuite/unit/test_properties \
+	testsuite/unit/test_render \
 	testsuite/unit/test_rules \
 	testsuite/unit/test_sensors \
 	testsuite/unit/test_threads
@@ -28,11 +29,14 @@ STAGE = testsuite/unit/stage.c testsuite/unit/stage.h
 WRAP_CLOCK = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime
 testsuite_unit_test_meter_SOURCES = testsuite/unit/test_meter.c $(STAGE)
 testsuite_unit_test_meter_LDFLAGS = $(WRAP_CLOCK)
+testsuite_unit_test_render_CPPFLAGS = $(COMMAND_CPPFLAGS)
+testsuite_unit_test_render_LDADD = contrib/librender.la $(LDADD)
 testsuite_unit_test_rules_SOURCES = testsuite/unit/test_rules.c $(STAGE)
 testsuite_unit_test_rules_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
 
-EXTRA_PROGRAMS = testsuite/bench/bench_ledger
+EXTRA_PROGRAMS = testsuite/bench/bench_exporter testsuite/bench/bench_ledger
+testsuite_bench_bench_exporter_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_snapshot_take
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST += \
 	testsuite/bench/__init__.py \
@@ -46,13 +50,17 @@ EXTRA_DIST += \
 # build, below this one.
 BENCH_DIR = $(abs_builddir)/build/bench
 
-.PHONY: bench bench-ledger bench-daemons
+.PHONY: bench bench-ledger bench-exporter bench-daemons
 bench:
 	$(MAKE) bench-ledger
+	$(MAKE) bench-exporter
 	$(MAKE) bench-daemons
 
 bench-ledger: $(EXTRA_PROGRAMS)
 	testsuite/bench/bench_ledger
+
+bench-exporter: sjoule testsuite/bench/bench_exporter
+	testsuite/bench/bench_exporter ./sjoule
 
 bench-daemons: distdir
 	rm -rf $(BENCH_DIR) && mkdir -p $(BENCH_DIR) && mv $(distdir) $(BENCH_DIR)/source

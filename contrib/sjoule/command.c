@@ -2,6 +2,7 @@
 /* What the subcommands share: messages, options, JSON and tables. */
 #include "sjoule/command.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,6 +62,19 @@ json_t *json_text(const char *text)
     return string;
 }
 
+json_t *json_text_or_null(const char *text)
+{
+    return *text ? json_text(text) : json_null();
+}
+
+json_t *json_figure(struct sj_maybe figure)
+{
+    if (!figure.known || !isfinite(figure.value))
+        return json_null();
+    return is_whole(figure.value) ? json_integer((json_int_t)figure.value)
+                                  : json_real(figure.value);
+}
+
 int print_json(json_t *document)
 {
     if (!document)
@@ -94,6 +108,17 @@ void table_cell(struct libscols_line *row, size_t column, const char *format, ..
         exit(complain("out of memory"));
     va_end(args);
     scols_line_refer_data(row, column, text);
+}
+
+void table_text(struct libscols_line *row, size_t column, const char *text)
+{
+    table_cell(row, column, "%s", *text ? text : "-");
+}
+
+void table_figure(struct libscols_line *row, size_t column, const char *format,
+                  struct sj_maybe figure)
+{
+    table_cell(row, column, figure.known ? format : "-", figure.value);
 }
 
 void table_print(struct libscols_table *table)

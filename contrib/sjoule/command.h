@@ -7,10 +7,14 @@
 #include <libsmartcols/libsmartcols.h>
 
 #include "base/options.h"
+#include "sensors/device.h"
 
 #define EXIT_USAGE 2
 
+int cmd_exporter(int argc, char **argv);
+int cmd_nodes(int argc, char **argv);
 int cmd_sensors(int argc, char **argv);
+int cmd_top(int argc, char **argv);
 
 /* Print "sjoule: ..." on standard error, and return EXIT_FAILURE. */
 int complain(const char *format, ...) SJ_PRINTF(1, 2);
@@ -25,8 +29,18 @@ void log_to_stderr(enum sj_log_level level, const char *message);
  * only if a file that was named does not exist. */
 int load_options(struct sj_options *options, const char *path);
 
+/* Whether a number is whole and not negative, and fits an integer. */
+static inline bool is_whole(double value)
+{
+    return value >= 0 && value < 0x1p63 && value == (double)(int64_t)value;
+}
+
 /* A JSON string of any bytes: what is not UTF-8 becomes '?'. */
 json_t *json_text(const char *text);
+
+/* These are null for an empty text and for an absent figure. A whole number has no point. */
+json_t *json_text_or_null(const char *text);
+json_t *json_figure(struct sj_maybe figure);
 
 /* Print and release a document. NULL stands for one that could not be built. */
 int print_json(json_t *document);
@@ -39,6 +53,11 @@ struct column {
 /* Tables show control characters as escapes. */
 struct libscols_table *table_create(const struct column *columns, size_t count);
 void table_cell(struct libscols_line *row, size_t column, const char *format, ...) SJ_PRINTF(3, 4);
+
+/* These show "-" for an empty text and for an absent figure. `format` takes one double. */
+void table_text(struct libscols_line *row, size_t column, const char *text);
+void table_figure(struct libscols_line *row, size_t column, const char *format,
+                  struct sj_maybe figure);
 
 /* Print a table that has rows, and release it. */
 void table_print(struct libscols_table *table);

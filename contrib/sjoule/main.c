@@ -13,6 +13,9 @@ static const struct {
 } commands[] = {
     {"sensors", "What was found on this machine, what counts, and why the rest does not",
      cmd_sensors},
+    {"top", "This node's devices, sockets, processes and jobs, live", cmd_top},
+    {"nodes", "Power and energy of every node, and of the cluster", cmd_nodes},
+    {"exporter", "This node's figures for Prometheus", cmd_exporter},
 };
 
 static int help(FILE *out, int status)

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prometheus's text format: a family, then for each of its samples the labels and the value. */
+#ifndef SJOULE_SJOULE_PAGE_H
+#define SJOULE_SJOULE_PAGE_H
+
+#include <stdio.h>
+
+#include "sensors/device.h"
+
+/* Zeroed but for `out` is new. */
+struct page {
+    FILE *out;
+    const char *family, *help; /* `help` is NULL once it is written */
+    size_t start, length;      /* of the labels in `line`, and of all that is in it */
+    char line[1024];
+};
+
+/* A name that ends in _total is a counter's. A family without samples is left out. */
+void page_family(struct page *page, const char *name, const char *help);
+
+/* `text` may hold any bytes. If it is empty there is no label. */
+void page_label(struct page *page, const char *name, const char *text);
+void page_label_number(struct page *page, const char *name, uint64_t number);
+
+/* Write a sample with the labels given since the last one, unless its figure is absent. */
+void page_sample(struct page *page, struct sj_maybe figure);
+
+#endif
