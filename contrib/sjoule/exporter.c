@@ -54,17 +54,8 @@ static const struct sj_snapshot *read_node(struct exporter *exporter)
 static char *make_page(void *context, size_t *size)
 {
     struct exporter *exporter = context;
-    char *page = NULL;
-    FILE *out = open_memstream(&page, size);
 
-    if (!out)
-        return NULL;
-    render_metrics(out, read_node(exporter), exporter->watch.root, exporter->jobs);
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return page;
-    free(page);
-    return NULL;
+    return render_metrics(read_node(exporter), exporter->watch.root, exporter->jobs, size);
 }
 
 static int serve(struct exporter *exporter, const sigset_t *stop)

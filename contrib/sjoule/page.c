@@ -3,20 +3,37 @@
 #include "sjoule/page.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "sjoule/command.h"
 
-/* The longest line, a device's information with every byte escaped, fills half of the buffer. */
-static void put_bytes(struct page *page, const char *bytes, size_t count)
+#define FIRST_CAPACITY 32768
+
+static bool grow(struct page *page, size_t count)
 {
-    if (count > sizeof(page->line) - page->length)
-        return;
-    memcpy(page->line + page->length, bytes, count);
-    page->length += count;
+    size_t capacity = FIRST_CAPACITY + 2 * page->capacity + count;
+    char *text = realloc(page->text, capacity);
+
+    if (!text) {
+        page->failed = true;
+        return false;
+    }
+    page->text = text;
+    page->capacity = capacity;
+    return true;
 }
 
-static void put(struct page *page, const char *text)
+static inline void put_bytes(struct page *page, const char *bytes, size_t count)
+{
+    if (count >= page->capacity - page->size && !grow(page, count))
+        return;
+    memcpy(page->text + page->size, bytes, count);
+    page->size += count;
+}
+
+static inline void put(struct page *page, const char *text)
 {
     put_bytes(page, text, strlen(text));
 }
@@ -51,18 +68,33 @@ static void put_escaped(struct page *page, const char *text)
     json_decref(valid);
 }
 
+static void drop_empty_family(struct page *page)
+{
+    if (page->size == page->samples)
+        page->size = page->heading;
+}
+
 void page_family(struct page *page, const char *name, const char *help)
 {
+    const char *suffix = strrchr(name, '_');
+    const char *type = suffix && !strcmp(suffix, "_total") ? " counter\n" : " gauge\n";
+    const char *comments[] = {"# HELP ", name, " ", help, "\n# TYPE ", name, type};
+
+    drop_empty_family(page);
     page->family = name;
-    page->help = help;
-    page->length = 0;
-    put(page, name);
-    page->start = page->length;
+    page->heading = page->size;
+    for (size_t i = 0; i < SJ_COUNT(comments); i++)
+        put(page, comments[i]);
+    page->samples = page->whole = page->size;
 }
 
 static void open_label(struct page *page, const char *name)
 {
-    put_bytes(page, page->length == page->start ? "{" : ",", 1);
+    bool first = page->size == page->whole;
+
+    if (first)
+        put(page, page->family);
+    put_bytes(page, first ? "{" : ",", 1);
     put(page, name);
     put(page, "=\"");
 }
@@ -89,31 +121,32 @@ void page_label_number(struct page *page, const char *name, uint64_t number)
     put(page, "\"");
 }
 
-static void introduce_family(struct page *page)
-{
-    const char *suffix = strrchr(page->family, '_');
-
-    fprintf(page->out, "# HELP %s %s\n# TYPE %s %s\n", page->family, page->help, page->family,
-            suffix && !strcmp(suffix, "_total") ? "counter" : "gauge");
-    page->help = NULL;
-}
-
 void page_sample(struct page *page, struct sj_maybe figure)
 {
     char fraction[32];
 
-    if (figure.known && isfinite(figure.value)) {
-        if (page->help)
-            introduce_family(page);
-        put(page, page->length > page->start ? "} " : " ");
-        if (is_whole(figure.value)) {
-            put_number(page, (uint64_t)figure.value);
-        } else {
-            snprintf(fraction, sizeof(fraction), "%.15g", figure.value);
-            put(page, fraction);
-        }
-        put(page, "\n");
-        fwrite_unlocked(page->line, 1, page->length, page->out);
+    if (!figure.known || !isfinite(figure.value)) {
+        page->size = page->whole;
+        return;
     }
-    page->length = page->start;
+    put(page, page->size == page->whole ? page->family : "}");
+    put(page, " ");
+    if (is_whole(figure.value)) {
+        put_number(page, (uint64_t)figure.value);
+    } else {
+        snprintf(fraction, sizeof(fraction), "%.15g", figure.value);
+        put(page, fraction);
+    }
+    put(page, "\n");
+    page->whole = page->size;
+}
+
+char *page_finish(struct page *page, size_t *size)
+{
+    drop_empty_family(page);
+    *size = page->size;
+    if (!page->failed)
+        return page->text;
+    free(page->text);
+    return NULL;
 }

@@ -3,16 +3,18 @@
 #ifndef SJOULE_SJOULE_PAGE_H
 #define SJOULE_SJOULE_PAGE_H
 
-#include <stdio.h>
+#include <stddef.h>
 
 #include "sensors/device.h"
 
-/* Zeroed but for `out` is new. */
+/* Zeroed is new. */
 struct page {
-    FILE *out;
-    const char *family, *help; /* `help` is NULL once it is written */
-    size_t start, length;      /* of the labels in `line`, and of all that is in it */
-    char line[1024];
+    char *text;
+    size_t size, capacity;
+    bool failed;
+    size_t whole; /* the size without the sample that is being written */
+    const char *family;
+    size_t heading, samples; /* where the family's comments start, and where its samples do */
 };
 
 /* A name that ends in _total is a counter's. A family without samples is left out. */
@@ -24,5 +26,8 @@ void page_label_number(struct page *page, const char *name, uint64_t number);
 
 /* Write a sample with the labels given since the last one, unless its figure is absent. */
 void page_sample(struct page *page, struct sj_maybe figure);
+
+/* The text, for free(); NULL if memory ran out. */
+char *page_finish(struct page *page, size_t *size);
 
 #endif

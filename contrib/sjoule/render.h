@@ -13,9 +13,9 @@ void render_tables(FILE *out, const struct sj_snapshot *snapshot, const struct s
 /* NULL if out of memory. */
 json_t *render_json(const struct sj_snapshot *snapshot, const struct sj_root *root);
 
-/* Prometheus's text format. `snapshot` is NULL if nothing could be read. Without `jobs`, neither
- * jobs nor processes are named. */
-void render_metrics(FILE *out, const struct sj_snapshot *snapshot, const struct sj_root *root,
-                    bool jobs);
+/* Prometheus's text format, for free() and with no NUL; NULL if out of memory. `snapshot` is NULL
+ * if nothing could be read. Without `jobs`, neither jobs nor processes are named. */
+char *render_metrics(const struct sj_snapshot *snapshot, const struct sj_root *root, bool jobs,
+                     size_t *size);
 
 #endif

@@ -244,21 +244,22 @@ static void write_owners(struct scrape *scrape, const struct sj_root *root)
     }
 }
 
-void render_metrics(FILE *out, const struct sj_snapshot *snapshot, const struct sj_root *root,
-                    bool jobs)
+char *render_metrics(const struct sj_snapshot *snapshot, const struct sj_root *root, bool jobs,
+                     size_t *size)
 {
-    struct scrape scrape = {.page.out = out, .snapshot = snapshot};
+    struct scrape scrape = {.snapshot = snapshot};
 
     page_family(&scrape.page, "sjoule_up", "0 while nothing can be read; the log says why.");
     page_sample(&scrape.page, sj_known(snapshot != NULL));
-    if (!snapshot)
-        return;
-    name_sensors(snapshot, scrape.names);
-    write_node(&scrape.page, snapshot);
-    write_readings(&scrape);
-    write_sensors(&scrape);
-    if (jobs) {
+    if (snapshot) {
+        name_sensors(snapshot, scrape.names);
+        write_node(&scrape.page, snapshot);
+        write_readings(&scrape);
+        write_sensors(&scrape);
+    }
+    if (snapshot && jobs) {
         write_jobs(&scrape.page, snapshot);
         write_owners(&scrape, root);
     }
+    return page_finish(&scrape.page, size);
 }

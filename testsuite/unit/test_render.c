@@ -59,10 +59,11 @@ static int tear_down(void **state)
 
 static const char *metrics(bool jobs)
 {
-    FILE *out = fmemopen(text, sizeof(text), "w");
+    size_t size;
+    char *page = render_metrics(&snapshot, root, jobs, &size);
 
-    render_metrics(out, &snapshot, root, jobs);
-    fclose(out);
+    snprintf(text, sizeof(text), "%.*s", (int)size, page);
+    free(page);
     return text;
 }
 
