@@ -173,32 +173,30 @@ static void write_node(struct page *page, const struct sj_snapshot *snapshot)
     page_sample(page, snapshot->unallocated_joules);
 }
 
-#define FOR_EACH_JOB(job, snapshot)                                                                \
-    for (const struct sj_snapshot_job *job = (snapshot)->jobs;                                     \
-         (job) < (snapshot)->jobs + (snapshot)->njobs; (job)++)
-
 /* Users go by number: a name could keep a scrape waiting for a directory service. */
 static void write_jobs(struct page *page, const struct sj_snapshot *snapshot)
 {
+    const struct sj_snapshot_job *end = snapshot->jobs + snapshot->njobs;
+
     page_family(page, "sjoule_job_info", "Whose a job is, and whether it runs.");
-    FOR_EACH_JOB (job, snapshot) {
+    for (const struct sj_snapshot_job *job = snapshot->jobs; job < end; job++) {
         page_label_number(page, "job_id", job->id);
         page_label_number(page, "uid", job->uid);
         page_label(page, "state", job_state(job));
         page_sample(page, sj_known(1));
     }
     page_family(page, "sjoule_job_energy_joules_total", "A job's energy on this node.");
-    FOR_EACH_JOB (job, snapshot) {
+    for (const struct sj_snapshot_job *job = snapshot->jobs; job < end; job++) {
         page_label_number(page, "job_id", job->id);
         page_sample(page, job->figure.joules);
     }
     page_family(page, "sjoule_job_power_watts", "A job's power on this node.");
-    FOR_EACH_JOB (job, snapshot) {
+    for (const struct sj_snapshot_job *job = snapshot->jobs; job < end; job++) {
         page_label_number(page, "job_id", job->id);
         page_sample(page, job->figure.watts);
     }
     page_family(page, "sjoule_job_part_energy_joules_total", "A job's energy by what used it.");
-    FOR_EACH_JOB (job, snapshot) {
+    for (const struct sj_snapshot_job *job = snapshot->jobs; job < end; job++) {
         for (enum sj_part part = 0; part < SJ_PARTS; part++) {
             page_label_number(page, "job_id", job->id);
             page_label(page, "part", sj_part_name(part));
@@ -218,10 +216,11 @@ static bool repeats_owner(const struct sj_health *health, uint32_t owner)
 static void write_owners(struct scrape *scrape, const struct sj_root *root)
 {
     const struct sj_snapshot *snapshot = scrape->snapshot;
+    const struct sj_snapshot_job *end = snapshot->jobs + snapshot->njobs;
     struct page *page = &scrape->page;
 
     page_family(page, "sjoule_device_job_info", "A job that pays for a device.");
-    FOR_EACH_JOB (job, snapshot) {
+    for (const struct sj_snapshot_job *job = snapshot->jobs; job < end; job++) {
         for (uint32_t i = 0; job->devices && i < snapshot->nsensors; i++) {
             if (!job_pays_for(job, i))
                 continue;

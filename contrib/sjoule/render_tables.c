@@ -43,7 +43,7 @@ static void show_node(const struct scene *scene)
     scols_table_set_stream(table, scene->out);
     table_print(table);
     if (!*snapshot->node)
-        fputs("No figures from slurmd: joules count from now, and jobs are not known.\n",
+        fputs("No figures from slurmd: no jobs, and joules count from this command's start.\n",
               scene->out);
     if (!snapshot->nsensors)
         fputs("No sensor is being read; 'sjoule sensors' says why.\n", scene->out);

@@ -21,7 +21,8 @@ SCRAPE = shlex.join([sys.executable, "-c", "from urllib.request import urlopen;"
 
 @pytest.fixture(scope="module")
 def cluster():
-    with cluster_of(NPU, NO_SENSOR) as cluster:
+    with cluster_of(NPU, NO_SENSOR, ReturnToService=0) as cluster:
+        wait_for("slurmd's figures", cluster.path("/run/sjoule/node1/figures").exists)
         yield cluster
 
 
