@@ -88,7 +88,7 @@ def test_other_requests(port, method, path, status):
 
 
 @pytest.mark.parametrize("request_bytes", [
-    pytest.param(b"\x00\xff\r\n\r\n", id="binary"),
+    pytest.param(b"\xff\x00\x01\r\n\r\n", id="binary"),
     pytest.param(b"GET /" + b"a" * 100000, id="long-path"),
     pytest.param(b"GET /metrics HTTP/1.1\r\n" + b"A: b\r\n" * 20000, id="many-headers"),
     pytest.param(b"GET /metrics HTTP/1.1\r\nHost: a\r\nContent-Length: 3\r\n\r\nabc", id="body"),
