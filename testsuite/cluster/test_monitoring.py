@@ -46,6 +46,14 @@ def nodes(cluster):
     return json.loads(cluster.run("sjoule nodes --json"))
 
 
+def fresh(read):
+    """A value that was measured after this call began: the first change may have been under way."""
+    value = read()
+    for _ in range(2):
+        value = wait_for("more joules", lambda: (new := read()) > value and new)
+    return value
+
+
 def with_setting(cluster, line):
     """A command prefix for a client whose slurm.conf has this line last."""
     cluster.run(f"(cat /etc/slurm/slurm.conf; echo '{line}') >/etc/slurm/client.conf")
@@ -72,11 +80,10 @@ def test_the_exporter_agrees_with_sstat_and_has_the_dashboards_metrics(cluster, 
     wait_for("the exporter", lambda: cluster.listens(9400))
     assert cluster.run("ss -Hltn sport = 9400").split()[3] == "127.0.0.1:9400"
     assert set(scraped_joules()) == {job.id for job in jobs}
-    # Each may lag the other, so each must catch up with the other, and neither by a leap.
     job = jobs[1]
-    first = scraped_joules()[job.id]
-    live = wait_for("sstat", lambda: (joules := job.live_joules()) >= first and joules)
-    last = wait_for("the exporter", lambda: (joules := scraped_joules()[job.id]) >= live and joules)
+    first = fresh(lambda: scraped_joules()[job.id])
+    live = fresh(job.live_joules)
+    last = fresh(lambda: scraped_joules()[job.id])
     truth = cluster.node("node1").truth() - job.wait_mark("prolog_slurmd")
     assert 0 < first <= live <= last <= truth.joules + max(NPU.npus) * truth.seconds
 
