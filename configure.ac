@@ -22,7 +22,7 @@ AC_SUBST([WARNINGS])
 SJ_SLURM
 AC_SEARCH_LIBS([dlsym], [dl])
 PKG_CHECK_MODULES([INIH], [inih])
-PKG_CHECK_MODULES([COMMAND], [jansson smartcols])
+PKG_CHECK_MODULES([COMMAND], [jansson smartcols libmicrohttpd >= 0.9.71])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -26,6 +26,15 @@ AC_DEFUN([SJ_SLURM], [
     [AC_MSG_ERROR([sjoule supports Slurm 22.05 to 26.05, not $slurm_release])])
   AC_DEFINE_UNQUOTED([SLURM_RELEASE], ["$slurm_release"], [The Slurm that this build is for.])
 
+  AC_MSG_CHECKING([for libslurm])
+  slurm_library=
+  for library in "$slurm_prefix"/lib*/libslurm.so "$slurm_prefix"/lib/*/libslurm.so; do
+    AS_IF([test -f "$library"], [slurm_library=$(readlink -f "$library")])
+  done
+  AS_IF([test -z "$slurm_library"], [AC_MSG_ERROR([no libslurm.so below $slurm_prefix])])
+  AC_MSG_RESULT([$slurm_library])
+  AC_DEFINE_UNQUOTED([SLURM_LIBRARY], ["$slurm_library"], [The libslurm that the headers describe.])
+
   AC_ARG_WITH([slurm-plugindir],
     [AS_HELP_STRING([--with-slurm-plugindir=DIR],
       [where to install the plugins @<:@beside Slurm's own@:>@])],

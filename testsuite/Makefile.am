@@ -23,11 +23,14 @@ if HAVE_CMOCKA
 check_PROGRAMS = \
 	testsuite/unit/test_counter \
 	testsuite/unit/test_devices \
+	testsuite/unit/test_holders \
 	testsuite/unit/test_machine \
 	testsuite/unit/test_meter \
 	testsuite/unit/test_node_meters \
 	testsuite/unit/test_options \
 	testsuite/unit/test_properties \
+	testsuite/unit/test_render \
+	testsuite/unit/test_reports \
 	testsuite/unit/test_rules \
 	testsuite/unit/test_sensors \
 	testsuite/unit/test_threads \
@@ -37,8 +40,14 @@ endif
 
 STAGE = testsuite/unit/stage.c testsuite/unit/stage.h
 WRAP_CLOCK = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime
+testsuite_unit_test_holders_SOURCES = testsuite/unit/test_holders.c $(STAGE)
+testsuite_unit_test_holders_LDFLAGS = $(WRAP_CLOCK)
+testsuite_unit_test_reports_SOURCES = testsuite/unit/test_reports.c $(STAGE)
+testsuite_unit_test_reports_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_meter_SOURCES = testsuite/unit/test_meter.c $(STAGE)
 testsuite_unit_test_meter_LDFLAGS = $(WRAP_CLOCK)
+testsuite_unit_test_render_CPPFLAGS = $(COMMAND_CPPFLAGS)
+testsuite_unit_test_render_LDADD = contrib/librender.la $(LDADD)
 testsuite_unit_test_rules_SOURCES = testsuite/unit/test_rules.c $(STAGE)
 testsuite_unit_test_rules_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
@@ -46,10 +55,12 @@ testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
 SURVEY = testsuite/unit/survey.c testsuite/unit/survey.h
 testsuite_unit_test_devices_SOURCES = testsuite/unit/test_devices.c $(SURVEY)
 testsuite_unit_test_node_meters_SOURCES = testsuite/unit/test_node_meters.c $(SURVEY)
+testsuite_unit_test_sensors_SOURCES = testsuite/unit/test_sensors.c $(SURVEY)
 testsuite_unit_test_vendors_SOURCES = testsuite/unit/test_vendors.c $(SURVEY)
 testsuite_unit_test_vendors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_library_open
 
-EXTRA_PROGRAMS = testsuite/bench/bench_ledger
+EXTRA_PROGRAMS = testsuite/bench/bench_exporter testsuite/bench/bench_ledger
+testsuite_bench_bench_exporter_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_snapshot_take
 CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST += \
 	testsuite/bench/__init__.py \
@@ -63,13 +74,17 @@ EXTRA_DIST += \
 # build, below this one.
 BENCH_DIR = $(abs_builddir)/build/bench
 
-.PHONY: bench bench-ledger bench-daemons
+.PHONY: bench bench-ledger bench-exporter bench-daemons
 bench:
 	$(MAKE) bench-ledger
+	$(MAKE) bench-exporter
 	$(MAKE) bench-daemons
 
 bench-ledger: $(EXTRA_PROGRAMS)
 	testsuite/bench/bench_ledger
+
+bench-exporter: sjoule testsuite/bench/bench_exporter
+	testsuite/bench/bench_exporter ./sjoule
 
 bench-daemons: distdir
 	rm -rf $(BENCH_DIR) && mkdir -p $(BENCH_DIR) && mv $(distdir) $(BENCH_DIR)/source

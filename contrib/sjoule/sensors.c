@@ -51,11 +51,6 @@ static bool counts(const struct sj_sensor *sensor)
     return sensor->use == SJ_USE_COUNTED && !sensor->failing;
 }
 
-static json_t *json_figure(struct sj_maybe figure)
-{
-    return figure.known ? json_real(figure.value) : json_null();
-}
-
 static json_t *json_unless_empty(const char *text)
 {
     return *text ? json_text(text) : json_null();

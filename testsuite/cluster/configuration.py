@@ -12,6 +12,14 @@ from .sandbox import HOSTNAME, LOGS, WORK
 FIRST_SLURMD_PORT = 17001
 
 
+def breakdown(wrapped: str) -> dict[str, object]:
+    """The settings that turn the joules_* TRES on. `wrapped` is cgroup or linux."""
+    names = ("cpu", "dram", "gpu", "npu", "other", "idle", "estimated")
+    tres = [*(f"ic/joules_{name}" for name in names), "ic/metered_seconds"]
+    return {"JobAcctGatherType": f"jobacct_gather/sjoule_{wrapped}",
+            "AccountingStorageTRES": ",".join(tres)}
+
+
 @dataclass(frozen=True)
 class Configuration:
     prefix: Path  # where sjoule is installed
@@ -62,7 +70,8 @@ class Configuration:
             **self.slurm_conf}
         lines = [f"{key}={value}" for key, value in settings.items() if value is not None]
         for port, name in enumerate(self.nodes, FIRST_SLURMD_PORT):
-            gres = f"Gres=npu:{npus[name]}" if name in npus else ""
+            implied = name in npus and "Gres=" not in self.node_options
+            gres = f"Gres=npu:{npus[name]}" if implied else ""
             lines.append(f"NodeName={name} NodeHostname={HOSTNAME} NodeAddr=127.0.0.1 Port={port}"
                          f" {cpu_layout} RealMemory=1000 {gres} {self.node_options}")
         return "\n".join([*lines, "PartitionName=main Nodes=ALL Default=YES State=UP\n"])

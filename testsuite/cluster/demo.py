@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from .configuration import Configuration
-from .models import SAPPHIRE
+from .configuration import Configuration, breakdown
+from .models import NPU
 from .slurm import JOBS, Cluster, running
 from .topology import CORES
 from .waiting import PATIENCE, ClusterError, wait_for
@@ -44,8 +44,9 @@ def tour(cluster: Cluster, label: str) -> None:
     show(cluster, "sjoule sensors")
     time.sleep(LEARNING_SECONDS)  # a quiet node learns its idle power
 
-    say("A busy job and a sleeping job, one core each:")
-    show(cluster, f"sbatch -J busy --wrap 'timeout {JOB_SECONDS} md5sum /dev/zero; true'")
+    gres = " --gres=npu:1" if cluster.nodes[0].model else ""
+    say(f"A busy job{' with an NPU' if gres else ''} and a sleeping job, one core each:")
+    show(cluster, f"sbatch -J busy{gres} --wrap 'timeout {JOB_SECONDS} md5sum /dev/zero; true'")
     show(cluster, f"sbatch -J asleep --wrap 'sleep {JOB_SECONDS}'")
     wait_for("both jobs to start", lambda: cluster.run("squeue -hs -o %i").count(".batch") == 2)
     time.sleep(JOB_SECONDS / 2)
@@ -53,10 +54,13 @@ def tour(cluster: Cluster, label: str) -> None:
     say(f"While they run, the node's power and each job's joules so far{label}:")
     show(cluster, "scontrol show node node1 | grep CurrentWatts")
     show(cluster, "sstat -j 1.extern,2.extern -o JobID,ConsumedEnergyRaw")
+    show(cluster, "sjoule top --once")
     wait_for("both jobs to end", lambda: is_accounted(cluster))
 
     say(f"Afterwards, the joules in Slurm's own accounts{label}:")
     show(cluster, "sacct -X -o JobID,JobName,Elapsed,ConsumedEnergyRaw")
+    say(f"What the busy job's joules were spent on{label}:")
+    show(cluster, "sacct -nP --noconvert -j 1.extern -o TRESUsageInTot | tr , '\\n' | grep ic/")
     print("\nBoth pay for their core's share of idle power. The busy job also pays for its work.")
 
 
@@ -69,7 +73,7 @@ def main() -> None:
           "This machine has no readable energy sensor, so the node's sensors are simulated.\n"
           "Slurm, the jobs and their CPU time are real.")
     print("Starting a private Slurm cluster...", flush=True)
-    with running(Configuration(prefix, [None if real else SAPPHIRE])) as cluster:
+    with running(Configuration(prefix, [None if real else NPU], breakdown("cgroup"))) as cluster:
         tour(cluster, "" if real else " (simulated)")
     print("The cluster is gone again.")
 

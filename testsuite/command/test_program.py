@@ -70,6 +70,10 @@ def test_a_bad_option_is_reported_and_the_good_ones_apply(tmp_path):
     assert "none of the Sources in sjoule.conf has one" in done.stdout
 
 
+def test_the_command_starts_without_slurms_library():
+    assert "libslurm" not in subprocess.check_output(["ldd", prefix() / "bin/sjoule"], text=True)
+
+
 def exports(path):
     return set(subprocess.check_output(["nm", "-Dj", "--defined-only", path], text=True).split())
 
@@ -79,6 +83,13 @@ def test_the_plugin_exports_only_slurms_entry_points():
     assert exports(prefix() / "lib/slurm/acct_gather_energy_sjoule.so") == {
         "plugin_name", "plugin_type", "plugin_version", "init", "fini",
         *(f"acct_gather_energy_p_{call}" for call in calls)}
+
+
+@pytest.mark.parametrize("wrapped", ["cgroup", "linux"])
+def test_the_wrappers_export_only_slurms_entry_points(wrapped):
+    assert exports(prefix() / f"lib/slurm/jobacct_gather_sjoule_{wrapped}.so") == {
+        "plugin_name", "plugin_type", "plugin_version", "init", "fini",
+        *(f"jobacct_gather_p_{call}" for call in "poll_data endpoll add_task stat_job".split())}
 
 
 def test_the_library_exports_nothing_that_slurm_might_have():

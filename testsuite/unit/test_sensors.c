@@ -9,79 +9,11 @@
 #include <unistd.h>
 
 #include "machine/pmu.h"
-#include "sensors/sensors.h"
-#include "support/tree.h"
-#include "unit/unit.h"
+#include "unit/survey.h"
 
 #define J SJ_MICRO
 #define AMD "AuthenticAMD"
 #define ESU_14 0xA0E03
-
-static struct tree tree;
-static struct sj_options options;
-static struct sj_root *root;
-static struct sj_topology *topology;
-static struct sj_sensors *sensors;
-static const char *summary;
-static enum sj_coverage coverage;
-
-static void forget(void)
-{
-    sj_sensors_destroy(sensors);
-    sj_topology_destroy(topology);
-    sensors = NULL;
-    topology = NULL;
-}
-
-static int set_up(void **state)
-{
-    (void)state;
-    tree = tree_create();
-    root = sj_root_create(tree.path, NULL);
-    return sj_options_load(&options, NULL, NULL);
-}
-
-static int tear_down(void **state)
-{
-    (void)state;
-    forget();
-    sj_root_destroy(root);
-    tree_remove(&tree);
-    return 0;
-}
-
-static void find_suspecting(unsigned suspects)
-{
-    forget();
-    topology = sj_topology_read(root, NULL);
-    sensors = sj_sensors_find(root, topology, &options, suspects, NULL);
-    assert_non_null(sensors);
-    coverage = sj_sensors_summary(sensors, &summary);
-}
-
-static void find(void)
-{
-    find_suspecting(0);
-}
-
-/* Joules or watts over the sensors of this kind and use. */
-static double total(enum sj_kind kind, enum sj_use use)
-{
-    double sum = 0;
-
-    for (size_t i = 0; i < sj_sensors_count(sensors); i++) {
-        const struct sj_sensor *sensor = sj_sensors_at(sensors, i);
-        if (sensor->kind == kind && sensor->use == use)
-            sum += (double)sj_sampler_reading(sj_sensors_sampler(sensors), i).raw *
-                   sensor->scale.micro / 1e6;
-    }
-    return sum;
-}
-
-static double counted(enum sj_kind kind)
-{
-    return total(kind, SJ_USE_COUNTED);
-}
 
 static void put_intel_msr(const char *driver, int cpu, uint64_t package, uint64_t dram)
 {
@@ -90,11 +22,6 @@ static void put_intel_msr(const char *driver, int cpu, uint64_t package, uint64_
     put_at(path, 0x606, ESU_14);
     put_at(path, 0x611, UINT64_C(0xDEAD) << 32 | package);
     put_at(path, 0x619, dram);
-}
-
-static void put_hwmon(int number, const char *name)
-{
-    put(tree_file(&tree, "/sys/class/hwmon/hwmon%d/name", number), "%s\n", name);
 }
 
 static void put_channel(int file, const char *label, int number, uint64_t joules)
@@ -383,31 +310,39 @@ TEST(a_stuck_sensor_delays_no_other)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(dram_is_added_and_what_is_nested_is_not, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(three_views_of_one_package_count_once, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(intel_dies_add_up_and_amd_dies_mirror, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_source_that_lacks_a_die_gives_way, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(each_intel_model_has_its_own_units, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(an_old_kernels_sapphire_rapids_dram_is_put_right, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_guessed_unit_and_a_suspect_source_come_last, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(zen_registers_give_sockets_and_each_core_once, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(perf_counts_intel_dies_and_one_cpu_of_an_amd_socket, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(amd_energy_cores_weigh_only_if_none_is_missing, set_up,
-                                        tear_down),
+        cmocka_unit_test_setup_teardown(dram_is_added_and_what_is_nested_is_not, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(three_views_of_one_package_count_once, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(intel_dies_add_up_and_amd_dies_mirror, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(a_source_that_lacks_a_die_gives_way, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(each_intel_model_has_its_own_units, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(an_old_kernels_sapphire_rapids_dram_is_put_right,
+                                        survey_set_up, survey_tear_down),
+        cmocka_unit_test_setup_teardown(a_guessed_unit_and_a_suspect_source_come_last,
+                                        survey_set_up, survey_tear_down),
+        cmocka_unit_test_setup_teardown(zen_registers_give_sockets_and_each_core_once,
+                                        survey_set_up, survey_tear_down),
+        cmocka_unit_test_setup_teardown(perf_counts_intel_dies_and_one_cpu_of_an_amd_socket,
+                                        survey_set_up, survey_tear_down),
+        cmocka_unit_test_setup_teardown(amd_energy_cores_weigh_only_if_none_is_missing,
+                                        survey_set_up, survey_tear_down),
         cmocka_unit_test_setup_teardown(
-            amd_energy_with_a_channel_for_each_numa_node_counts_each_socket_once, set_up,
-            tear_down),
-        cmocka_unit_test_setup_teardown(amd_energy_that_shows_socket_0_twice_is_found_out, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(equal_sockets_without_nps_are_no_mirror, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_cause_of_having_no_sensor_is_named, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(unrelated_hwmon_readings_are_never_opened, set_up,
-                                        tear_down),
-        cmocka_unit_test_setup_teardown(a_stuck_sensor_delays_no_other, set_up, tear_down),
+            amd_energy_with_a_channel_for_each_numa_node_counts_each_socket_once, survey_set_up,
+            survey_tear_down),
+        cmocka_unit_test_setup_teardown(amd_energy_that_shows_socket_0_twice_is_found_out,
+                                        survey_set_up, survey_tear_down),
+        cmocka_unit_test_setup_teardown(equal_sockets_without_nps_are_no_mirror, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(the_cause_of_having_no_sensor_is_named, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(unrelated_hwmon_readings_are_never_opened, survey_set_up,
+                                        survey_tear_down),
+        cmocka_unit_test_setup_teardown(a_stuck_sensor_delays_no_other, survey_set_up,
+                                        survey_tear_down),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
