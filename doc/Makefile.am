@@ -2,6 +2,7 @@
 
 dist_man_MANS = \
 	doc/man/acct_gather_energy_sjoule.8 \
+	doc/man/jobacct_gather_sjoule.8 \
 	doc/man/sjoule.1 \
 	doc/man/sjoule.conf.5
 
