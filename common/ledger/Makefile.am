@@ -43,6 +43,8 @@ common_libcommon_la_SOURCES += \
 	common/ledger/resident.h \
 	common/ledger/roster.c \
 	common/ledger/roster.h \
+	common/ledger/search.c \
+	common/ledger/search.h \
 	common/ledger/snapshot.c \
 	common/ledger/snapshot.h \
 	common/ledger/standby.c \

@@ -35,7 +35,7 @@ static bool is_running(const struct sj_job *job)
     return job->used && !job->suspended;
 }
 
-static uint32_t find_owner(const struct sj_accounts *accounts)
+uint32_t sj_find_owner(const struct sj_accounts *accounts)
 {
     uint32_t only = 0;
 
@@ -186,7 +186,7 @@ void sj_accrue(struct sj_accounts *accounts, const struct sj_site *site,
 {
     const struct sj_layout *layout = site->layout;
     struct sj_window *window = &accounts->window;
-    uint32_t owner = find_owner(accounts);
+    uint32_t owner = sj_find_owner(accounts);
     struct holdings held;
     struct idle idle;
 

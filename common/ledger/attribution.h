@@ -124,6 +124,7 @@ struct sj_device_flow {
     bool known;
     uint8_t part;
     struct sj_amount energy;
+    bool gap; /* it bridges a gap, or makes up for one */
 };
 
 struct sj_meter_flow {
@@ -140,6 +141,9 @@ struct sj_interval {
     struct sj_meter_flow meter;
     uint64_t busy_ns[SJ_MAX_CPUS];
 };
+
+/* 1 + the index of the job that has the node to itself; else 0. */
+uint32_t sj_find_owner(const struct sj_accounts *accounts);
 
 /* Book an interval through which jobs, steps and CPUs were as they are now. Add the CPU time that
  * timed steps used in it to their unpaid_ns afterwards. */

@@ -44,6 +44,38 @@ static bool is_for(const struct sj_channel *channel, const struct sj_sensor *sen
     return strcmp(channel->id, sensor->id) == 0;
 }
 
+static bool is_followed(const struct sj_sensor *sensor)
+{
+    return sensor->use == SJ_USE_COUNTED || sensor->use == SJ_USE_SHOWN;
+}
+
+bool sj_keeps_devices(const struct sj_book *book, const struct sj_sensors *sensors)
+{
+    for (uint32_t i = 0; i < book->nchannels; i++) {
+        const struct sj_channel *channel = &book->channels[i];
+        /* Cray's stand in only until a driver's are found. */
+        bool kept = !sj_channel_is_device(channel) || channel->counter.fault ||
+                    channel->source == SJ_SOURCE_CRAY;
+        for (size_t j = 0; !kept && j < sj_sensors_count(sensors); j++)
+            kept = is_followed(sj_sensors_at(sensors, j)) &&
+                   is_for(channel, sj_sensors_at(sensors, j));
+        if (!kept)
+            return false;
+    }
+    return true;
+}
+
+/* Cray's accelerators have no device numbers. Were they to replace a driver's that are out of
+ * reach for now, as behind a step's device filter, no job would be charged. */
+static bool would_displace(const struct sj_book *book, const struct sj_sensor *sensor)
+{
+    for (uint32_t i = 0; sensor->source == SJ_SOURCE_CRAY && i < book->nchannels; i++)
+        if (sensor->kind == SJ_KIND_GPU && book->channels[i].kind == SJ_KIND_GPU &&
+            book->channels[i].counted && book->channels[i].device.nnodes)
+            return true;
+    return false;
+}
+
 static unsigned count_devices(const struct sj_book *book)
 {
     unsigned devices = 0;
@@ -118,7 +150,7 @@ void sj_bind(struct sj_binding *binding, struct sj_book *book, const struct sj_s
         binding->sensor_of[i] = SJ_NO_SENSOR;
     for (size_t i = 0; i < sj_sensors_count(sensors); i++) {
         const struct sj_sensor *sensor = sj_sensors_at(sensors, i);
-        if (sensor->use == SJ_USE_COUNTED || sensor->use == SJ_USE_SHOWN)
+        if (is_followed(sensor) && !would_displace(book, sensor))
             tie(binding, book, sensor, i);
     }
     uint32_t count = book->nchannels;

@@ -18,4 +18,7 @@ struct sj_binding {
 void sj_bind(struct sj_binding *binding, struct sj_book *book, const struct sj_sensors *sensors,
              const struct sj_topology *topology);
 
+/* True if these sensors cover every accelerator that is being read well now. */
+bool sj_keeps_devices(const struct sj_book *book, const struct sj_sensors *sensors);
+
 #endif

@@ -20,6 +20,7 @@ struct sj_channel {
     struct sj_scale scale;
     struct sj_counter counter;
     uint64_t total_uj, errors, period_ns;
+    uint64_t payers; /* of an accelerator: when the oldest job that pays for it began */
     int32_t package, die;
     uint8_t kind, source;
     uint8_t socket; /* for a package or DRAM */

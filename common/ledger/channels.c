@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "ledger/binding.h"
+#include "ledger/search.h"
 
 /* Paid once: a sensor that is stuck is not asked again until it answers. */
 #define READ_TIMEOUT_NS (250 * SJ_MS)
@@ -18,46 +19,44 @@
 
 struct sj_channels {
     struct sj_book *book;
-    const struct sj_root *root;
+    const char *root;
     const struct sj_options *options;
     sj_log_fn log;
 
-    struct sj_topology *topology;
-    struct sj_sensors *sensors;
+    struct sj_finding found;
     struct sj_binding binding;
     uint64_t complained_ns[SJ_MAX_CHANNELS];
 
+    struct sj_search *search;
+    bool troubled;   /* something was unmeasured at the last tick */
+    bool must_adopt; /* the search is for CPUs that came or went */
     uint64_t searched_ns, search_pause_ns;
     int searches_while_stuck;
 };
 
-static int search(struct sj_channels *channels, unsigned suspects, struct sj_error *err)
+static const char *summary_of(const struct sj_finding *finding)
 {
-    struct sj_topology *topology = sj_topology_read(channels->root, err);
-    struct sj_sensors *sensors =
-        topology ? sj_sensors_find(channels->root, topology, channels->options, suspects, err)
-                 : NULL;
-    const char *before = "", *now;
+    const char *summary = "";
 
-    channels->searched_ns = sj_now_ns();
-    if (!sensors) {
-        sj_topology_destroy(topology);
-        return -1;
-    }
-    if (channels->sensors)
-        sj_sensors_summary(channels->sensors, &before);
-    enum sj_coverage coverage = sj_sensors_summary(sensors, &now);
-    if (strcmp(before, now) != 0)
-        sj_logf(channels->log, coverage == SJ_COVERS_ALL ? SJ_LOG_INFO : SJ_LOG_ERROR, "%s", now);
-    sj_sensors_destroy(channels->sensors);
-    sj_topology_destroy(channels->topology);
-    channels->sensors = sensors;
-    channels->topology = topology;
-    sj_bind(&channels->binding, channels->book, sensors, topology);
-    return 0;
+    if (finding->sensors)
+        sj_sensors_summary(finding->sensors, &summary);
+    return summary;
 }
 
-struct sj_channels *sj_channels_create(struct sj_book *book, const struct sj_root *root,
+static void change_to(struct sj_channels *channels, struct sj_finding finding)
+{
+    const char *summary;
+    enum sj_coverage coverage = sj_sensors_summary(finding.sensors, &summary);
+
+    if (strcmp(summary_of(&channels->found), summary) != 0)
+        sj_logf(channels->log, coverage == SJ_COVERS_ALL ? SJ_LOG_INFO : SJ_LOG_ERROR, "%s",
+                summary);
+    sj_finding_release(&channels->found);
+    channels->found = finding;
+    sj_bind(&channels->binding, channels->book, finding.sensors, finding.topology);
+}
+
+struct sj_channels *sj_channels_create(struct sj_book *book, const char *root,
                                        const struct sj_options *options, sj_log_fn log,
                                        struct sj_error *err)
 {
@@ -72,10 +71,13 @@ struct sj_channels *sj_channels_create(struct sj_book *book, const struct sj_roo
     channels->options = options;
     channels->log = log;
     channels->search_pause_ns = FIRST_SEARCH_PAUSE_NS;
-    if (search(channels, 0, err) < 0) {
+    struct sj_finding finding = sj_find(root, options, 0, err);
+    if (!finding.sensors) {
         free(channels);
         return NULL;
     }
+    change_to(channels, finding);
+    channels->searched_ns = sj_now_ns();
     return channels;
 }
 
@@ -83,19 +85,20 @@ void sj_channels_destroy(struct sj_channels *channels)
 {
     if (!channels)
         return;
-    sj_sensors_destroy(channels->sensors);
-    sj_topology_destroy(channels->topology);
+    struct sj_finding late = sj_search_take(channels->search);
+    sj_finding_release(&late);
+    sj_finding_release(&channels->found);
     free(channels);
 }
 
 const struct sj_sensors *sj_channels_sensors(const struct sj_channels *channels)
 {
-    return channels->sensors;
+    return channels->found.sensors;
 }
 
 const struct sj_topology *sj_channels_topology(const struct sj_channels *channels)
 {
-    return channels->topology;
+    return channels->found.topology;
 }
 
 const struct sj_layout *sj_channels_layout(const struct sj_channels *channels)
@@ -124,7 +127,7 @@ static void complain(struct sj_channels *channels, uint32_t index, int error, bo
 
 uint64_t sj_channels_read(struct sj_channels *channels, struct sj_energy energy[SJ_MAX_CHANNELS])
 {
-    struct sj_sampler *sampler = sj_sensors_sampler(channels->sensors);
+    struct sj_sampler *sampler = sj_sensors_sampler(channels->found.sensors);
 
     sj_sampler_request(sampler, SJ_BATCH_QUICK);
     sj_sampler_wait(sampler, SJ_BATCH_QUICK, READ_TIMEOUT_NS);
@@ -150,35 +153,79 @@ uint64_t sj_channels_read(struct sj_channels *channels, struct sj_energy energy[
     return now_ns;
 }
 
-bool sj_channels_maintain(struct sj_channels *channels, bool cpus_changed, uint64_t now_ns)
+struct trouble {
+    bool any;
+    bool orphaned; /* a channel is being bridged with no sensor to come back to */
+    unsigned suspects;
+};
+
+static struct trouble find_trouble(const struct sj_channels *channels, uint64_t now_ns)
 {
     const char *summary;
-    bool lacking = sj_sensors_summary(channels->sensors, &summary) != SJ_COVERS_ALL;
-    unsigned suspects = 0;
-    bool orphaned = false;
+    struct trouble trouble = {.any = sj_sensors_summary(channels->found.sensors, &summary) !=
+                                     SJ_COVERS_ALL};
 
     for (uint32_t i = 0; i < channels->book->nchannels; i++) {
         const struct sj_channel *channel = &channels->book->channels[i];
         uint64_t gap_ns = sj_excess(now_ns, channel->counter.good_ns);
-        size_t sensor = channels->binding.sensor_of[i];
         if (!is_failing(channel) || !channel->counted || gap_ns < FIRST_SEARCH_PAUSE_NS)
             continue;
-        lacking = true;
-        if (sensor == SJ_NO_SENSOR)
-            orphaned |= channel->counter.good_ns && gap_ns < SJ_MAX_GAP_NS;
+        trouble.any = true;
+        if (channels->binding.sensor_of[i] == SJ_NO_SENSOR)
+            trouble.orphaned |= channel->counter.good_ns && gap_ns < SJ_MAX_GAP_NS;
         else if (sj_channel_is_socket(channel))
-            suspects |= 1U << channel->source;
+            trouble.suspects |= 1U << channel->source;
     }
+    return trouble;
+}
+
+bool sj_channels_maintain(struct sj_channels *channels, struct sj_hints *hints, uint64_t now_ns)
+{
+    struct trouble trouble = find_trouble(channels, now_ns);
+
+    trouble.any |= hints->gres_stranded;
     /* Only a search reopens a sensor, and each pause is a longer estimate. */
-    if (!lacking || orphaned)
+    if (trouble.orphaned || (trouble.any && (!channels->troubled || hints->gres_arrived)))
         channels->search_pause_ns = FIRST_SEARCH_PAUSE_NS;
-    if (!cpus_changed && (!lacking || now_ns < channels->searched_ns + channels->search_pause_ns))
+    channels->troubled = trouble.any;
+    hints->gres_arrived = false;
+    if (channels->search ||
+        (!hints->cpus_changed && now_ns < channels->searched_ns + channels->search_pause_ns))
         return false;
-    if (sj_sampler_stuck(sj_sensors_sampler(channels->sensors)) && !cpus_changed &&
-        channels->searches_while_stuck++ >= MAX_SEARCHES_WHILE_STUCK) {
-        channels->searches_while_stuck = MAX_SEARCHES_WHILE_STUCK;
+    if (!sj_sampler_stuck(sj_sensors_sampler(channels->found.sensors)))
+        channels->searches_while_stuck = 0;
+    else if (channels->searches_while_stuck < MAX_SEARCHES_WHILE_STUCK)
+        channels->searches_while_stuck++;
+    else if (!hints->cpus_changed)
+        return false;
+    channels->searched_ns = now_ns;
+    channels->search_pause_ns = sj_min(2 * channels->search_pause_ns, LAST_SEARCH_PAUSE_NS);
+    channels->must_adopt = hints->cpus_changed;
+    channels->search = sj_search_start(channels->root, channels->options, trouble.suspects);
+    hints->cpus_changed &= !channels->search;
+    return channels->search;
+}
+
+bool sj_channels_await_search(struct sj_channels *channels, uint64_t timeout_ns)
+{
+    return !channels->search || sj_search_wait(channels->search, timeout_ns);
+}
+
+bool sj_channels_adopt(struct sj_channels *channels)
+{
+    if (!channels->search || !sj_search_wait(channels->search, 0))
+        return false;
+    struct sj_finding finding = sj_search_take(channels->search);
+    channels->search = NULL;
+    bool has_news =
+        channels->troubled || strcmp(summary_of(&finding), summary_of(&channels->found)) != 0;
+    /* A vendor's library that hangs on one device reports none, while the old handles still work.
+     */
+    if (!finding.sensors || !(channels->must_adopt ||
+                              (has_news && sj_keeps_devices(channels->book, finding.sensors)))) {
+        sj_finding_release(&finding);
         return false;
     }
-    channels->search_pause_ns = sj_min(2 * channels->search_pause_ns, LAST_SEARCH_PAUSE_NS);
-    return search(channels, suspects, NULL) == 0;
+    change_to(channels, finding);
+    return true;
 }

@@ -82,7 +82,7 @@ void sj_flows_fill(struct sj_interval *interval, struct sj_book *book,
         if (sj_channel_is_device(channel))
             interval->devices[interval->ndevices++] = (struct sj_device_flow){
                 known, channel->kind == SJ_KIND_GPU ? SJ_PART_GPU : SJ_PART_NPU,
-                amount_of(&energy[i])};
+                amount_of(&energy[i]), !energy[i].exact};
         else if (channel->kind == SJ_KIND_NODE && known)
             interval->meter =
                 (struct sj_meter_flow){true, amount_of(&energy[i]), channel->period_ns};

@@ -2,6 +2,8 @@
 /* Which steps hold which accelerators. */
 #include "ledger/holds.h"
 
+#include <string.h>
+
 struct search {
     struct sj_hold *holds;
     size_t count;
@@ -82,4 +84,47 @@ size_t sj_holds_find(struct sj_hold holds[SJ_MAX_HOLDS], const struct sj_book *b
         device++;
     }
     return search.count;
+}
+
+bool sj_holds_strand_a_step(const struct sj_accounts *accounts, const struct sj_hold *holds,
+                            size_t count)
+{
+    bool holding[SJ_MAX_STEPS];
+
+    memset(holding, 0, accounts->nsteps * sizeof(*holding));
+    for (size_t i = 0; i < count; i++)
+        holding[holds[i].step] = true;
+    for (uint32_t step = 0; step < accounts->nsteps; step++)
+        if (accounts->steps[step].has_gres && !holding[step])
+            return true;
+    return false;
+}
+
+void sj_holds_end_gaps(struct sj_book *book, struct sj_interval *interval,
+                       const struct sj_hold *holds, size_t count)
+{
+    const struct sj_accounts *accounts = &book->accounts;
+    uint32_t owner = sj_find_owner(accounts);
+    uint64_t oldest_ns[SJ_MAX_DEVICES] = {0};
+    unsigned device = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *oldest = &oldest_ns[holds[i].device];
+        uint64_t began_ns = accounts->jobs[accounts->steps[holds[i].step].job].began_ns;
+        *oldest = *oldest ? sj_min(*oldest, began_ns) : began_ns;
+    }
+    for (uint32_t i = 0; i < book->nchannels; i++) {
+        struct sj_channel *channel = &book->channels[i];
+        if (!sj_channel_is_device(channel))
+            continue;
+        uint64_t payers =
+            oldest_ns[device] || !owner ? oldest_ns[device] : accounts->jobs[owner - 1].began_ns;
+        if (interval->devices[device].gap && payers != channel->payers) {
+            interval->devices[device].known = false;
+            if (channel->counter.fault)
+                channel->counter = (struct sj_counter){.fault = channel->counter.fault};
+        }
+        channel->payers = payers;
+        device++;
+    }
 }

@@ -12,4 +12,14 @@
 size_t sj_holds_find(struct sj_hold holds[SJ_MAX_HOLDS], const struct sj_book *book,
                      const struct sj_roster *roster, const struct sj_root *root);
 
+/* True if some step has a GRES, and holds no accelerator. */
+bool sj_holds_strand_a_step(const struct sj_accounts *accounts, const struct sj_hold *holds,
+                            size_t count);
+
+/* An accelerator's gap belongs to the jobs that had it when the gap began. Once others have it, it
+ * is neither bridged at their power nor made up for: its energy is absent until it is read again.
+ */
+void sj_holds_end_gaps(struct sj_book *book, struct sj_interval *interval,
+                       const struct sj_hold *holds, size_t count);
+
 #endif

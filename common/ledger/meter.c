@@ -2,6 +2,7 @@
 /* One settlement, from readings to a published book. */
 #include "ledger/meter.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,7 @@
 struct sj_meter {
     struct sj_ledger *ledger;
     struct sj_options options;
+    char root_path[PATH_MAX];
     struct sj_root *root;
     struct sj_cputime *cputime;
     struct sj_channels *channels;
@@ -27,7 +29,7 @@ struct sj_meter {
 
     uint32_t asks_served;
     uint64_t next_tick_ns;
-    bool cpus_changed;
+    struct sj_hints hints;
     uint64_t busy_ns[SJ_MAX_CPUS]; /* since this meter began */
     struct sj_interval interval;
     struct sj_hold holds[SJ_MAX_HOLDS];
@@ -58,6 +60,7 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
         return NULL;
     meter->ledger = ledger;
     meter->options = *options;
+    snprintf(meter->root_path, sizeof(meter->root_path), "%s", root);
     sj_ledger_copy_book(ledger, &meter->book);
     if (!sj_book_is_sound(&meter->book)) {
         sj_logf(log, SJ_LOG_ERROR, "the ledger was damaged; running jobs start again from 0 J");
@@ -68,7 +71,7 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
     if (!(meter->root = sj_root_create(root, err)) ||
         !(meter->cputime = sj_cputime_create(meter->root, err)) ||
         !(meter->channels =
-              sj_channels_create(&meter->book, meter->root, &meter->options, log, err)) ||
+              sj_channels_create(&meter->book, meter->root_path, &meter->options, log, err)) ||
         !(meter->roster = sj_roster_create(ledger, &meter->book.accounts,
                                            sj_channels_layout(meter->channels), meter->root))) {
         sj_meter_destroy(meter);
@@ -113,7 +116,7 @@ static bool read_busy_time(struct sj_meter *meter)
 
     if (sj_cputime_read(meter->cputime, marks, meter->interval.busy_ns) < 0 || !before.used)
         return false;
-    meter->cpus_changed |= !sj_cpuset_equal(&before, &marks->online);
+    meter->hints.cpus_changed |= !sj_cpuset_equal(&before, &marks->online);
     return true;
 }
 
@@ -168,7 +171,9 @@ static void settle(struct sj_meter *meter, bool tick, bool cores_read)
     bool for_node = node_asked != book->node_answered;
     /* Between ticks a device is carried forward at its last power, which must not cross from one
      * job's bill to the next. */
-    if (sj_roster_look(meter->roster, tick) && !tick) {
+    bool handover = sj_roster_look(meter->roster, tick);
+    meter->hints.gres_arrived |= handover;
+    if (handover && !tick) {
         sj_sampler_request(sampler_of(meter), SJ_BATCH_SLOW);
         sj_sampler_wait(sampler_of(meter), SJ_BATCH_SLOW, HANDOVER_READS_NS);
     }
@@ -177,6 +182,8 @@ static void settle(struct sj_meter *meter, bool tick, bool cores_read)
         sj_cores_update(meter->cores, meter->busy_ns);
     site.price = sj_cores_prices(meter->cores);
     site.nholds = sj_holds_find(meter->holds, book, meter->roster, meter->root);
+    meter->hints.gres_stranded = sj_holds_strand_a_step(&book->accounts, meter->holds, site.nholds);
+    sj_holds_end_gaps(book, &meter->interval, meter->holds, site.nholds);
     sj_accrue(&book->accounts, &site, &meter->interval);
     bool anyone_due = sj_roster_update(meter->roster, now_ns);
     if (tick || for_node || anyone_due)
@@ -204,15 +211,31 @@ static bool is_asked(const struct sj_meter *meter)
     return sj_ledger_desk(meter->ledger)->asks != meter->asks_served;
 }
 
-/* Asking firmware, or waking hundreds of cores, takes long, so requests are served meanwhile. */
-static void read_batches(struct sj_meter *meter, unsigned batches)
+/* Asking firmware, waking hundreds of cores and searching all take long, so requests are served
+ * meanwhile. With no batches, waits for the search. */
+static void wait_serving(struct sj_meter *meter, unsigned batches)
 {
-    uint64_t deadline_ns = sj_now_ns() + TICK_READS_NS;
+    const uint64_t slice_ns = 5 * SJ_MS, deadline_ns = sj_now_ns() + TICK_READS_NS;
 
-    sj_sampler_request(sampler_of(meter), batches);
-    while (!sj_sampler_wait(sampler_of(meter), batches, 5 * SJ_MS) && sj_now_ns() < deadline_ns)
+    if (batches)
+        sj_sampler_request(sampler_of(meter), batches);
+    while (!(batches ? sj_sampler_wait(sampler_of(meter), batches, slice_ns)
+                     : sj_channels_await_search(meter->channels, slice_ns)) &&
+           sj_now_ns() < deadline_ns)
         if (is_asked(meter))
             sj_meter_settle(meter);
+}
+
+static void maintain(struct sj_meter *meter)
+{
+    if (sj_channels_maintain(meter->channels, &meter->hints, meter->book.settled_ns))
+        wait_serving(meter, 0);
+    if (!sj_channels_adopt(meter->channels))
+        return;
+    sj_cores_destroy(meter->cores);
+    meter->cores = sj_cores_create(meter->channels);
+    wait_serving(meter, SJ_BATCH_SLOW);
+    sj_meter_settle(meter); /* new sensors count from their first reading */
 }
 
 void sj_meter_tick(struct sj_meter *meter)
@@ -220,18 +243,13 @@ void sj_meter_tick(struct sj_meter *meter)
     bool cores_read = wants_cores(meter);
 
     meter->next_tick_ns = sj_now_ns() + TICK_NS;
-    read_batches(meter, SJ_BATCH_SLOW | (cores_read ? SJ_BATCH_CORES : 0));
+    wait_serving(meter, SJ_BATCH_SLOW | (cores_read ? SJ_BATCH_CORES : 0));
     settle(meter, true, cores_read);
     if (meter->cores && !cores_read)
         sj_cores_rest(meter->cores);
     if (meter->bulletin)
         sj_bulletin_post(meter->bulletin, &meter->book);
-    if (sj_channels_maintain(meter->channels, meter->cpus_changed, meter->book.settled_ns)) {
-        sj_cores_destroy(meter->cores);
-        meter->cores = sj_cores_create(meter->channels);
-        meter->cpus_changed = false;
-        sj_meter_settle(meter); /* new sensors count from their first reading */
-    }
+    maintain(meter);
 }
 
 void sj_meter_serve(struct sj_meter *meter)

@@ -37,7 +37,7 @@ static void add_sensor(struct sj_snapshot *snapshot, const struct sj_channel *ch
         .failing = counter->fault && counter->fault != SJ_FAULT_ASLEEP,
         .asleep = counter->fault == SJ_FAULT_ASLEEP,
         .errors = channel->errors,
-        .figure.joules = whole_joules(channel->total_uj, counter->good_ns),
+        .figure.joules = whole_joules(channel->total_uj, counter->good_ns || channel->total_uj),
         .device = channel->device,
     };
     if (counter->fault)

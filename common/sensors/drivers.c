@@ -9,6 +9,8 @@
 #include "sensors/paths.h"
 #include "sensors/sensors.h"
 
+#define MI300A_PCI_ID "0x74a0"
+
 struct driver {
     const char *hwmon;   /* a shell pattern */
     const char *class;   /* of the device files that share its parent */
@@ -17,10 +19,15 @@ struct driver {
     void (*adjust)(const struct sj_probe *probe, struct sj_board *board);
 };
 
-/* The driver gives a north bridge voltage to APUs alone, and most of them have no cap. */
+/* The driver gives a north bridge voltage to APUs alone, and most of them have no cap. The
+ * MI300A has neither sign, and its reading is that of the whole socket. */
 static void adjust_amdgpu(const struct sj_probe *probe, struct sj_board *board)
 {
-    board->in_package = sj_path_exists(probe->top, "%s/in1_input", board->folder) ||
+    char id[16] = "";
+
+    sj_root_line(probe->root, id, sizeof(id), "%s/device", board->parent);
+    board->in_package = strcmp(id, MI300A_PCI_ID) == 0 ||
+                        sj_path_exists(probe->top, "%s/in1_input", board->folder) ||
                         !sj_path_exists(probe->top, "%s/power1_cap", board->folder);
 }
 

@@ -85,24 +85,35 @@ static void add_from_conf(struct search *search, void *list, const char *name)
         sj_gres_conf_each(search->query->node, name, add_if_in_bitmap, search);
 }
 
+/* Asked about any other GRES, Slurm 22.05 applies its bitmap to the next one that has devices. */
+static bool has_device_list(const char *name)
+{
+    static const char *const with_plugin[] = {"gpu", "mps", "nic", "shard"};
+
+    for (size_t i = 0; i < SJ_COUNT(with_plugin); i++)
+        if (strcmp(name, with_plugin[i]) == 0)
+            return true;
+    return SJ_SLURM_AT_LEAST(23, 2);
+}
+
 /* What task/cgroup would let the step open, so it is right for MIG and AutoDetect too. Each name
- * and type is asked for alone, because Slurm 22.05 mixes up their bitmaps. */
+ * and type is asked for alone, since some of Slurm's calls answer only for the last. */
 static int add_state(void *item, void *arg)
 {
     const struct slurm_gres_state *state = item;
     struct search *search = arg;
-    void *alone = slurm_list_create(NULL);
-    unsigned before = search->held;
+    void *alone = slurm_list_create(NULL), *devices = NULL;
 
     slurm_list_append(alone, item);
     search->last_index = -1;
-    void *devices = gres_g_get_devices(alone, search->query->whole_job, 0, NULL, 0, NULL);
+    if (state->name && !has_device_list(state->name))
+        add_from_conf(search, alone, state->name);
+    else
+        devices = gres_g_get_devices(alone, search->query->whole_job, 0, NULL, 0, NULL);
     if (devices) {
         slurm_list_for_each(devices, add_if_allocated, search);
         slurm_list_destroy(devices);
     }
-    if (search->held == before && state->name)
-        add_from_conf(search, alone, state->name);
     slurm_list_destroy(alone);
     return 0;
 }

@@ -112,3 +112,12 @@ def test_gpu_is_found_through_slurms_own_device_list(stack):
     job = Job(cluster, "sleep 2", f"{ONE_CORE} --gres=shard:1").finish()
     assert usage(job)["ic/joules_npu"] in device_joules(job, NPU.npus[0])
     assert usage(job)["ic/joules_estimated"] in device_joules(job, NPU.npus[0])
+
+
+def test_gres_without_a_plugin_is_not_taken_for_the_gpu_of_the_same_index(stack):
+    cluster = stack.enter_context(cluster_of(
+        NPU, node_options="Gres=tpu:1,gpu:1", GresTypes="tpu,gpu", **breakdown("cgroup"),
+        files={"gres.conf": "Name=tpu File=/dev/npu0\nName=gpu File=/dev/npu1\n"}))
+    jobs = [Job(cluster, "sleep 2", f"{ONE_CORE} --gres={name}:1") for name in ("tpu", "gpu")]
+    for job, watts in zip(jobs, NPU.npus):
+        assert usage(job.finish())["ic/joules_npu"] in device_joules(job, watts)

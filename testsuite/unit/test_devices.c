@@ -200,6 +200,9 @@ TEST(boards_of_all_types_count_and_one_in_the_package_is_shown)
     assert_string_equal(summary, "measuring 1 gpu (hwmon), 2 npu (hwmon); showing 1 npu (hwmon)");
     put_number(hwmon_file(2, "power1_input"), 3 * W);
     assert_int_equal(sample("accel2").raw, 3 * W);
+    put(hwmon_file(3, "device/device"), "0x74a0\n"); /* an MI300A */
+    find();
+    assert_near(counted(SJ_KIND_GPU), 0, 0);
 }
 
 TEST(furiosa_counts_its_total_and_is_held_by_any_of_its_cores)

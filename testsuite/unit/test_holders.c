@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Who pays for an accelerator, and for the rest of a metered node. */
+#include "ledger/binding.h"
 #include "ledger/holds.h"
+#include "ledger/search.h"
 #include "unit/stage.h"
 #include "unit/unit.h"
 
@@ -126,7 +128,7 @@ TEST(mig_slices_split_their_board_by_size)
     static struct sj_book own;
     static struct sj_hold holds[SJ_MAX_HOLDS];
     static struct sj_interval interval = {
-        .ns = SJ_SECOND, .ndevices = 1, .devices = {{true, SJ_PART_GPU, {210000000, 0}}}};
+        .ns = SJ_SECOND, .ndevices = 1, .devices = {{true, SJ_PART_GPU, {210000000, 0}, false}}};
     static const struct sj_layout layout;
     const uint32_t board = sj_device_number(195, 0);
 
@@ -179,6 +181,75 @@ TEST(a_garbled_device_is_a_gap_for_itself_alone)
     assert_near(bill(hit).estimated_uj, 400e6, 1e4);
     assert_near(JOULES(bill(spared), NPU), 500, 0.01);
     assert_int_equal(bill(spared).estimated_uj, 0);
+}
+
+TEST(a_dead_device_is_not_billed_to_the_next_job)
+{
+    begin_with_npus(700, 50);
+    struct node_step *job = holding(1, SJ_STEP_EXTERN, "0", npu(0));
+    run(2);
+    put(tree_file(&node->tree, "/sys/class/npu/npu0/npu_status_monitor"), "%s", "");
+    run(3);
+    assert_near(finish(job), 5 * 712.5, 0.01);
+    job = start_job(2, "0-7", 0);
+    run(30);
+    assert_near(JOULES(bill(job), NPU), 30 * 50, 0.01);
+    set_npu(0, 60, 0);
+    run(11);
+    assert_near(JOULES(bill(job), NPU), 41 * 50 + 11 * 60, 0.01);
+}
+
+TEST(what_a_counter_missed_in_one_job_is_not_made_up_by_the_next)
+{
+    static const char counter[] = "/sys/devices/acc0/energy";
+
+    stage_begin(INTEL,
+                "[device acc]\nPath=/sys/devices/acc*/energy\nType=counter\nScale=1\nKind=npu\n");
+    put(tree_file(&node->tree, counter), "1000\n");
+    stage_replace_meter(NULL);
+    struct node_step *job = start_job(1, "0-7", 0);
+    put(tree_file(&node->tree, counter), "1060\n");
+    run(1);
+    put(tree_file(&node->tree, counter), "%s", "");
+    run(8);
+    assert_near(JOULES(bill(job), NPU), 9 * 60, 0.01);
+    finish(job);
+    job = start_job(2, "0-7", 0);
+    for (int second = 1; second <= 4; second++) {
+        put(tree_file(&node->tree, counter), "%d\n", 1060 + 8 * 700 + 60 * second);
+        run(1);
+    }
+    assert_near(JOULES(bill(job), NPU), 3 * 60,
+                0.01); /* the first reading is only a starting point */
+}
+
+TEST(a_driver_that_is_loaded_late_is_found_when_a_job_holds_its_device)
+{
+    stage_begin_known(INTEL);
+    run(700);
+    set_npu(0, 100, 0);
+    struct node_step *job = holding(1, SJ_STEP_EXTERN, "0", npu(0));
+    run(11);
+    assert_near(JOULES(bill(job), NPU), 1000, 0.01);
+    finish(job);
+    set_npu(1, 50, 0);
+    run(600);
+    assert_contains(log_text, "2 npu");
+}
+
+TEST(a_search_that_loses_a_working_device_is_no_improvement)
+{
+    struct sj_options options;
+
+    begin_with_npus(100, 50);
+    sj_options_load(&options, NULL, NULL);
+    struct sj_finding all = sj_find(node->tree.path, &options, 0, NULL);
+    options.sources = 1 << SJ_SOURCE_POWERCAP;
+    struct sj_finding fewer = sj_find(node->tree.path, &options, 0, NULL);
+    assert_true(sj_keeps_devices(book(), all.sensors));
+    assert_false(sj_keeps_devices(book(), fewer.sensors));
+    sj_finding_release(&all);
+    sj_finding_release(&fewer);
 }
 
 static void set_node_meter(double watts)
@@ -255,6 +326,13 @@ int main(void)
         cmocka_unit_test_teardown(shards_split_their_device_as_an_estimate, stage_end),
         cmocka_unit_test_teardown(mig_slices_split_their_board_by_size, stage_end),
         cmocka_unit_test_teardown(a_garbled_device_is_a_gap_for_itself_alone, stage_end),
+        cmocka_unit_test_teardown(a_dead_device_is_not_billed_to_the_next_job, stage_end),
+        cmocka_unit_test_teardown(what_a_counter_missed_in_one_job_is_not_made_up_by_the_next,
+                                  stage_end),
+        cmocka_unit_test_teardown(a_driver_that_is_loaded_late_is_found_when_a_job_holds_its_device,
+                                  stage_end),
+        cmocka_unit_test_teardown(a_search_that_loses_a_working_device_is_no_improvement,
+                                  stage_end),
         cmocka_unit_test_teardown(a_node_meter_adds_only_what_it_reads_above_the_parts, stage_end),
         cmocka_unit_test_teardown(an_acpi_meter_counts_only_where_the_site_says_so, stage_end),
         cmocka_unit_test_teardown(cray_counters_for_all_sockets_are_divided_like_one_socket,

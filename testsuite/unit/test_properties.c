@@ -97,7 +97,7 @@ static void use_devices(void)
     world.interval.ndevices = DEVICES;
     world.site.nholds = 0;
     for (uint16_t device = 0; device < DEVICES; device++) {
-        struct sj_device_flow flow = {below(8), SJ_PART_GPU + device % 2, {any_size(), 0}};
+        struct sj_device_flow flow = {below(8), SJ_PART_GPU + device % 2, {any_size(), 0}, false};
         world.interval.devices[device] = flow;
         world.measured_uj[flow.part] += flow.known ? flow.energy.uj : 0;
         for (uint16_t step = 0; step < STEPS; step++)
