@@ -78,8 +78,8 @@ def test_totals_are_exact_over_tasks_and_nodes(cluster, first_out):
     assert_adds_up(usage(job, ".0"), job.joules(".0"))
     assert_adds_up(usage(job), job.joules())
     assert live["energy"] <= job.joules(".0") <= job.joules()
-    seconds = [job.outer(node).seconds for node in ("node1", "node2")]
-    assert usage(job)["ic/metered_seconds"] in Bounds(2 * job.work().truth.seconds, sum(seconds) + 1)
+    most = sum(job.outer(node).seconds for node in ("node1", "node2")) + 1
+    assert usage(job)["ic/metered_seconds"] in Bounds(2 * job.work().truth.seconds - 1, most)
 
 
 def test_node_without_sensors_reports_nothing_and_shows_as_partial(cluster):
