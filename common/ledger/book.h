@@ -39,6 +39,11 @@ static inline bool sj_channel_is_device(const struct sj_channel *channel)
     return channel->kind == SJ_KIND_GPU || channel->kind == SJ_KIND_NPU;
 }
 
+static inline bool sj_channel_is_failing(const struct sj_channel *channel)
+{
+    return channel->counter.fault && channel->counter.fault != SJ_FAULT_ASLEEP;
+}
+
 struct sj_totals {
     uint64_t jobs_uj, system_uj, unallocated_uj, estimated_uj, metered_ns;
 };

@@ -106,11 +106,6 @@ const struct sj_layout *sj_channels_layout(const struct sj_channels *channels)
     return &channels->binding.layout;
 }
 
-static bool is_failing(const struct sj_channel *channel)
-{
-    return channel->counter.fault && channel->counter.fault != SJ_FAULT_ASLEEP;
-}
-
 static void complain(struct sj_channels *channels, uint32_t index, int error, bool bridged,
                      uint64_t now_ns)
 {
@@ -136,7 +131,7 @@ uint64_t sj_channels_read(struct sj_channels *channels, struct sj_energy energy[
         struct sj_channel *channel = &channels->book->channels[i];
         struct sj_reading reading = {.error = ENODEV};
         uint64_t seen_ns = channel->counter.seen_ns;
-        bool was_failing = is_failing(channel);
+        bool was_failing = sj_channel_is_failing(channel);
         if (channels->binding.sensor_of[i] != SJ_NO_SENSOR)
             reading = sj_sampler_reading(sampler, channels->binding.sensor_of[i]);
         energy[i] = sj_counter_advance(&channel->counter, &channel->scale, &reading, now_ns);
@@ -144,7 +139,7 @@ uint64_t sj_channels_read(struct sj_channels *channels, struct sj_energy energy[
         /* Through a gap the device's energy stays with its last owners. */
         if (!reading.error || reading.error == SJ_EASLEEP)
             channel->health = reading.health;
-        if (!is_failing(channel))
+        if (!sj_channel_is_failing(channel))
             continue;
         channel->errors += !was_failing || channel->counter.seen_ns != seen_ns;
         if (channel->counted)
@@ -168,7 +163,7 @@ static struct trouble find_trouble(const struct sj_channels *channels, uint64_t 
     for (uint32_t i = 0; i < channels->book->nchannels; i++) {
         const struct sj_channel *channel = &channels->book->channels[i];
         uint64_t gap_ns = sj_excess(now_ns, channel->counter.good_ns);
-        if (!is_failing(channel) || !channel->counted || gap_ns < FIRST_SEARCH_PAUSE_NS)
+        if (!sj_channel_is_failing(channel) || !channel->counted || gap_ns < FIRST_SEARCH_PAUSE_NS)
             continue;
         trouble.any = true;
         if (channels->binding.sensor_of[i] == SJ_NO_SENSOR)

@@ -121,7 +121,7 @@ void sj_holds_end_gaps(struct sj_book *book, struct sj_interval *interval,
             oldest_ns[device] || !owner ? oldest_ns[device] : accounts->jobs[owner - 1].began_ns;
         if (interval->devices[device].gap && payers != channel->payers) {
             interval->devices[device].known = false;
-            if (channel->counter.fault)
+            if (sj_channel_is_failing(channel))
                 channel->counter = (struct sj_counter){.fault = channel->counter.fault};
         }
         channel->payers = payers;

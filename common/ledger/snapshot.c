@@ -34,7 +34,7 @@ static void add_sensor(struct sj_snapshot *snapshot, const struct sj_channel *ch
         .package = channel->package,
         .die = channel->die,
         .counted = channel->counted,
-        .failing = counter->fault && counter->fault != SJ_FAULT_ASLEEP,
+        .failing = sj_channel_is_failing(channel),
         .asleep = counter->fault == SJ_FAULT_ASLEEP,
         .errors = channel->errors,
         .figure.joules = whole_joules(channel->total_uj, counter->good_ns || channel->total_uj),
