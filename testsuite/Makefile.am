@@ -21,6 +21,7 @@ LDADD = testsuite/libsupport.la $(CMOCKA_LIBS)
 
 if HAVE_CMOCKA
 check_PROGRAMS = \
+	testsuite/unit/test_carrier \
 	testsuite/unit/test_counter \
 	testsuite/unit/test_devices \
 	testsuite/unit/test_holders \
@@ -51,6 +52,9 @@ testsuite_unit_test_render_LDADD = contrib/librender.la $(LDADD)
 testsuite_unit_test_rules_SOURCES = testsuite/unit/test_rules.c $(STAGE)
 testsuite_unit_test_rules_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_sensors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_pmu_open
+
+testsuite_unit_test_carrier_CPPFLAGS = $(PLUGIN_INCLUDES)
+testsuite_unit_test_carrier_SOURCES = testsuite/unit/test_carrier.c plugins/jobacct_gather/carrier.c
 
 SURVEY = testsuite/unit/survey.c testsuite/unit/survey.h
 testsuite_unit_test_devices_SOURCES = testsuite/unit/test_devices.c $(SURVEY)
