@@ -33,6 +33,13 @@ def live_usage(job, step):
     return parse_tres(job.cluster.run(f"sstat -nP --noconvert -j {job.id}{step} -o TRESUsageInTot"))
 
 
+def live_with_npu(job):
+    """Unlike a final value, a live one has no estimate for a meter that was slow to answer."""
+    job.wait_mark()
+    return wait_for("NPU joules in sstat", lambda: (
+        tres := live_usage(job, ".extern")).get("ic/joules_npu") and tres)
+
+
 def assert_adds_up(tres, joules):
     assert sum(tres.get(part, 0) for part in PARTS) == tres["energy"] == joules > 0
 
@@ -43,15 +50,15 @@ def device_joules(job, watts, name="script", outer=None):
 
 def test_each_job_pays_for_its_own_npu(cluster):
     jobs = [Job(cluster, HOLD, f"{ONE_CORE} -w node1 --gres=npu:1") for _ in NPU.npus]
-    live = wait_for("NPU joules in sstat", lambda: jobs[0].wait_mark() and (
-        tres := live_usage(jobs[0], ".extern")).get("ic/joules_npu") and tres)
+    live = live_with_npu(jobs[0])
     assert_adds_up(live, live["energy"])
+    assert live["ic/joules_estimated"] == 0
     let_run(3)
     for job, watts in zip(jobs, NPU.npus):
         tres = usage(job.finish())
         assert tres["ic/joules_npu"] in device_joules(job, watts)
         assert_adds_up(tres, job.joules())
-        assert tres["ic/joules_estimated"] == 0 < tres["ic/joules_idle"] < job.joules()
+        assert 0 < tres["ic/joules_idle"] < job.joules()
         assert "ic/joules_gpu" not in tres and "ic/joules_other" not in tres
 
 
@@ -106,12 +113,11 @@ def test_gpu_is_found_through_slurms_own_device_list(stack):
     cluster = stack.enter_context(cluster_of(
         NPU, node_options="Gres=gpu:2,shard:8", GresTypes="gpu,shard", **breakdown("cgroup"),
         files={"gres.conf": "Name=gpu File=/dev/npu[0-1]\nName=shard Count=8\n"}))
-    job = Job(cluster, "sleep 2", f"{ONE_CORE} --gres=gpu:1").finish()
-    assert usage(job)["ic/joules_npu"] in device_joules(job, NPU.npus[0])
-    assert usage(job)["ic/joules_estimated"] == 0
-    job = Job(cluster, "sleep 2", f"{ONE_CORE} --gres=shard:1").finish()
-    assert usage(job)["ic/joules_npu"] in device_joules(job, NPU.npus[0])
-    assert usage(job)["ic/joules_estimated"] in device_joules(job, NPU.npus[0])
+    for gres, estimated_share in (("gpu", 0), ("shard", 1)):
+        job = Job(cluster, f"sleep 2; {HOLD}", f"{ONE_CORE} --gres={gres}:1")
+        live = live_with_npu(job)
+        assert abs(live["ic/joules_estimated"] - estimated_share * live["ic/joules_npu"]) <= 1
+        assert usage(job.finish())["ic/joules_npu"] in device_joules(job, NPU.npus[0])
 
 
 def test_gres_without_a_plugin_is_not_taken_for_the_gpu_of_the_same_index(stack):
