@@ -36,7 +36,7 @@ static inline bool sj_channel_is_socket(const struct sj_channel *channel)
 
 static inline bool sj_channel_is_device(const struct sj_channel *channel)
 {
-    return channel->kind == SJ_KIND_GPU || channel->kind == SJ_KIND_NPU;
+    return sj_kind_is_accelerator(channel->kind);
 }
 
 static inline bool sj_channel_is_failing(const struct sj_channel *channel)

@@ -182,7 +182,9 @@ static void settle(struct sj_meter *meter, bool tick, bool cores_read)
         sj_cores_update(meter->cores, meter->busy_ns);
     site.price = sj_cores_prices(meter->cores);
     site.nholds = sj_holds_find(meter->holds, book, meter->roster, meter->root);
-    meter->hints.gres_stranded = sj_holds_strand_a_step(&book->accounts, meter->holds, site.nholds);
+    if (tick)
+        meter->hints.gres_stranded =
+            sj_holds_strand_a_step(&book->accounts, meter->holds, site.nholds);
     sj_holds_end_gaps(book, &meter->interval, meter->holds, site.nholds);
     sj_accrue(&book->accounts, &site, &meter->interval);
     bool anyone_due = sj_roster_update(meter->roster, now_ns);

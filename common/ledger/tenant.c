@@ -16,7 +16,6 @@ struct sj_tenant {
     struct sj_ledger *ledger;
     struct sj_slot *slot;
     struct sj_payer payer;
-    uint32_t job_id;
     uint64_t joined_ns;
     uint64_t ignored_at; /* 1 + the generation at which a request went unanswered */
 };
@@ -57,7 +56,6 @@ struct sj_tenant *sj_tenant_join(struct sj_ledger *ledger, const struct sj_step_
         .ledger = ledger,
         .slot = slot,
         .payer = {index, slot->ticket, info->kind == SJ_STEP_EXTERN},
-        .job_id = info->job_id,
         .joined_ns = sj_now_ns(),
     };
     uint32_t nslots = desk->nslots;
@@ -95,7 +93,7 @@ static void call_standby(const struct sj_tenant *tenant)
     struct sj_slot *slots = sj_ledger_desk(tenant->ledger)->slots;
 
     for (uint32_t i = 0; i < sj_ledger_slots_in_use(tenant->ledger); i++) {
-        if (slots[i].state == SJ_SLOT_LIVE && slots[i].info.job_id == tenant->job_id &&
+        if (slots[i].state == SJ_SLOT_LIVE && slots[i].info.job_id == tenant->slot->info.job_id &&
             slots[i].info.standby && sj_ledger_is_locked(tenant->ledger, i)) {
             sj_bell_ring(&slots[i].bell);
             return;
@@ -129,7 +127,7 @@ bool sj_tenant_await_others(const struct sj_tenant *tenant, uint64_t timeout_ns)
     uint64_t deadline_ns = sj_now_ns() + timeout_ns;
 
     for (uint32_t i = 0; i < sj_ledger_slots_in_use(tenant->ledger); i++) {
-        while (&slots[i] != tenant->slot && slots[i].info.job_id == tenant->job_id &&
+        while (&slots[i] != tenant->slot && slots[i].info.job_id == tenant->slot->info.job_id &&
                sj_ledger_is_locked(tenant->ledger, i)) {
             if (sj_now_ns() >= deadline_ns)
                 return false;

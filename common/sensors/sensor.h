@@ -52,6 +52,11 @@ struct sj_sensor {
     void *context; /* from malloc, and freed when fd is closed */
 };
 
+static inline bool sj_kind_is_accelerator(enum sj_kind kind)
+{
+    return kind == SJ_KIND_GPU || kind == SJ_KIND_NPU;
+}
+
 static inline bool sj_is_accelerator(const struct sj_sensor *sensor)
 {
     return *sensor->device.name;

@@ -25,8 +25,7 @@ static bool is_lost(const struct sj_sensor *sensor)
     if (sensor->use == SJ_USE_COUNTED)
         return sensor->failing && strcmp(sensor->note, sj_fault_text(SJ_FAULT_ASLEEP)) != 0;
     return sensor->use == SJ_USE_BROKEN && !sensor->only_shown && sensor->package < 0 &&
-           (sensor->kind == SJ_KIND_GPU || sensor->kind == SJ_KIND_NPU ||
-            sensor->kind == SJ_KIND_NODE);
+           (sj_kind_is_accelerator(sensor->kind) || sensor->kind == SJ_KIND_NODE);
 }
 
 static bool has_something(struct table table)
