@@ -13,6 +13,7 @@ dist_doc_DATA = README.md CHANGELOG.md
 
 include common/Makefile.am
 include plugins/Makefile.am
+include plugins/jobcomp/Makefile.am
 include contrib/Makefile.am
 include testsuite/Makefile.am
 include doc/Makefile.am

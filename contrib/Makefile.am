@@ -9,6 +9,8 @@ contrib_librender_la_LIBADD = $(COMMAND_LIBS)
 contrib_librender_la_SOURCES = \
 	contrib/sjoule/command.c \
 	contrib/sjoule/command.h \
+	contrib/sjoule/libslurm.c \
+	contrib/sjoule/libslurm.h \
 	contrib/sjoule/names.c \
 	contrib/sjoule/names.h \
 	contrib/sjoule/page.c \
@@ -35,6 +37,13 @@ sjoule_SOURCES = \
 	contrib/sjoule/top.c \
 	contrib/sjoule/watch.c \
 	contrib/sjoule/watch.h
+
+include contrib/sjoule/check/Makefile.am
+include contrib/sjoule/job/Makefile.am
+include contrib/sjoule/numa/Makefile.am
+include contrib/sjoule/report/Makefile.am
+include contrib/sjoule/runs/Makefile.am
+include contrib/recorder/Makefile.am
 
 unitdir = $(prefix)/lib/systemd/system
 unit_DATA = sjoule-exporter.service

@@ -74,15 +74,23 @@ EXTRA_DIST += \
 	testsuite/run \
 	testsuite/unit/unit.h
 
+BENCHMARKS = bench-ledger bench-exporter bench-daemons
+include testsuite/numa.am
+include testsuite/sampling.am
+include testsuite/numa_report.am
+include testsuite/numa_job.am
+include testsuite/jobcomp.am
+include testsuite/runs.am
+include testsuite/report.am
+include testsuite/check.am
+
 # The cluster needs an installed copy, and libtool fixes its place at build time: hence a second
 # build, below this one.
 BENCH_DIR = $(abs_builddir)/build/bench
 
-.PHONY: bench bench-ledger bench-exporter bench-daemons
+.PHONY: bench $(BENCHMARKS)
 bench:
-	$(MAKE) bench-ledger
-	$(MAKE) bench-exporter
-	$(MAKE) bench-daemons
+	for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || exit; done
 
 bench-ledger: $(EXTRA_PROGRAMS)
 	testsuite/bench/bench_ledger

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/conffile.h"
+#include "base/text.h"
 #include "base/units.h"
 
 #define MAX_IDLE_WATTS 1000
@@ -118,13 +119,76 @@ static int parse_path(void *field, const char *text, struct sj_error *err)
 {
     if (*text != '/')
         return sj_errprintf(err, "expected a path that starts with /");
-    snprintf(field, sizeof(((struct sj_options *)NULL)->state_directory), "%s", text);
+    snprintf(field, SJ_PATH_OPTION_SIZE, "%s", text);
     return 0;
 }
 
 static void show_path(const void *field, char *text, size_t size)
 {
     snprintf(text, size, "%s", (const char *)field);
+}
+
+/* A text that may be left unset. */
+static int parse_name(void *field, const char *text, struct sj_error *err)
+{
+    (void)err;
+    snprintf(field, SJ_PATH_OPTION_SIZE, "%s", strcasecmp(text, "none") == 0 ? "" : text);
+    return 0;
+}
+
+static void show_name(const void *field, char *text, size_t size)
+{
+    show_path(*(const char *)field ? field : "none", text, size);
+}
+
+static int parse_place(void *field, const char *text, struct sj_error *err)
+{
+    return (strcasecmp(text, "none") == 0 ? parse_name : parse_path)(field, text, err);
+}
+
+#define show_place show_name
+
+static const char *const method_names[SJ_METHODS] = {"auto", "spe", "pebs", "ibs", "faults"};
+
+const char *sj_method_name(enum sj_method method)
+{
+    return method_names[method];
+}
+
+int sj_method_parse(enum sj_method *method, const char *text, struct sj_error *err)
+{
+    int found = find_word(text, strlen(text), method_names, SJ_METHODS);
+
+    if (found < 0)
+        return sj_errprintf(err, "expected auto, spe, pebs, ibs or faults");
+    *method = found;
+    return 0;
+}
+
+static int parse_method(void *field, const char *text, struct sj_error *err)
+{
+    return sj_method_parse(field, text, err);
+}
+
+static void show_method(const void *field, char *text, size_t size)
+{
+    show_path(sj_method_name(*(const enum sj_method *)field), text, size);
+}
+
+static int parse_period(void *field, const char *text, struct sj_error *err)
+{
+    uint64_t period = 0;
+
+    if (strcasecmp(text, "auto") != 0 &&
+        (!sj_parse_u64(text, &period) || !period || period > UINT32_MAX))
+        return sj_errprintf(err, "expected auto, or a number from 1 to %u", UINT32_MAX);
+    *(uint32_t *)field = (uint32_t)period;
+    return 0;
+}
+
+static void show_period(const void *field, char *text, size_t size)
+{
+    snprintf(text, size, *(const uint32_t *)field ? "%u" : "auto", *(const uint32_t *)field);
 }
 
 #define OPTION(key, field, type, fallback)                                                         \
@@ -143,9 +207,15 @@ static const struct {
     OPTION("CoreWeights", core_weights, flag, "yes"),
     OPTION("IdleWattsCPU", idle_cpu, idle, "learn"),
     OPTION("IdleWattsDRAM", idle_dram, idle, "learn"),
+    OPTION("JobCompForward", jobcomp_forward, name, "none"),
+    OPTION("JobCompLog", jobcomp_log, place, "none"),
     OPTION("NodeMeter", node_meter, flag, "no"),
+    OPTION("NumaMethod", numa_method, method, "auto"),
+    OPTION("NumaPeriod", numa_period, period, "auto"),
+    OPTION("ProfileDirectory", profile_directory, place, "none"),
     OPTION("Sources", sources, sources, "all"),
     OPTION("StateDirectory", state_directory, path, "/var/lib/sjoule"),
+    OPTION("SystemComment", system_comment, flag, "no"),
 };
 
 struct loading {

@@ -38,13 +38,36 @@ struct sj_idle_option {
     double watts;
 };
 
+/* How memory accesses are sampled. */
+enum sj_method {
+    SJ_METHOD_AUTO, /* the best of the next three that works */
+    SJ_METHOD_SPE,
+    SJ_METHOD_PEBS,
+    SJ_METHOD_IBS,
+    SJ_METHOD_FAULTS, /* first touches, which are no traffic */
+    SJ_METHODS
+};
+
+const char *sj_method_name(enum sj_method method);
+
+/* From a name in any letter case. */
+int sj_method_parse(enum sj_method *method, const char *text, struct sj_error *err);
+
+#define SJ_PATH_OPTION_SIZE 200
+
 struct sj_options {
     bool charge_idle;
     bool core_weights;
     bool node_meter; /* an ACPI power meter measures this node and no other */
     struct sj_idle_option idle_cpu, idle_dram;
     unsigned sources; /* a bit for each sj_source_id that may be used */
-    char state_directory[200];
+    char state_directory[SJ_PATH_OPTION_SIZE];
+    enum sj_method numa_method;
+    uint32_t numa_period;                        /* 0 for the method's own */
+    char profile_directory[SJ_PATH_OPTION_SIZE]; /* empty if no profiles are kept */
+    char jobcomp_forward[SJ_PATH_OPTION_SIZE];   /* a JobCompType, or empty */
+    char jobcomp_log[SJ_PATH_OPTION_SIZE];       /* empty for JobCompLoc */
+    bool system_comment;
     size_t ndescriptions;
     struct sj_description descriptions[SJ_MAX_DESCRIPTIONS];
 };

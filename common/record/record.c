@@ -8,8 +8,9 @@ static bool has_last;
 const char *sj_tres_name(int tres)
 {
     static const char *const names[SJ_TRES_COUNT] = {
-        "joules_cpu",   "joules_dram", "joules_gpu",       "joules_npu",
-        "joules_other", "joules_idle", "joules_estimated", "metered_seconds",
+        "joules_cpu",  "joules_dram",      "joules_gpu",      "joules_npu",   "joules_other",
+        "joules_idle", "joules_estimated", "metered_seconds", "numa_local",   "numa_die",
+        "numa_socket", "numa_other",       "numa_cost",       "placed_local", "placed_remote",
     };
 
     return names[tres];

@@ -11,8 +11,12 @@
 
 #define EXIT_USAGE 2
 
+int cmd_check(int argc, char **argv);
 int cmd_exporter(int argc, char **argv);
+int cmd_job(int argc, char **argv);
 int cmd_nodes(int argc, char **argv);
+int cmd_numa(int argc, char **argv);
+int cmd_report(int argc, char **argv);
 int cmd_sensors(int argc, char **argv);
 int cmd_top(int argc, char **argv);
 

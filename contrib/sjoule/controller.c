@@ -4,54 +4,10 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <slurm/slurm.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/units.h"
-#include "sjoule/command.h"
-
-/* Loaded on demand, so that the other subcommands run where Slurm is not installed. */
-static struct {
-    __typeof__(slurm_init) *init;
-    __typeof__(slurm_load_node) *load_node;
-    __typeof__(slurm_free_node_info_msg) *free_nodes;
-    __typeof__(slurm_strerror) *strerror;
-} slurm;
-static bool configuring;
-
-static int load_library(struct sj_error *err)
-{
-    /* Global, since Slurm's own plugins take their symbols from it. */
-    void *library = dlopen(SLURM_LIBRARY, RTLD_LAZY | RTLD_GLOBAL);
-
-    if (!library || !(slurm.init = dlsym(library, "slurm_init")) ||
-        !(slurm.load_node = dlsym(library, "slurm_load_node")) ||
-        !(slurm.free_nodes = dlsym(library, "slurm_free_node_info_msg")) ||
-        !(slurm.strerror = dlsym(library, "slurm_strerror")))
-        return sj_errprintf(err, "this needs Slurm " SLURM_RELEASE "'s library: %s", dlerror());
-    return 0;
-}
-
-static void explain_exit(void)
-{
-    if (configuring)
-        complain("found no usable slurm.conf; run this where sinfo works, or set SLURM_CONF");
-}
-
-static int configure(struct sj_error *err)
-{
-    const char *path = getenv("SLURM_CONF");
-
-    /* libslurm would wait a minute for it to appear. */
-    if (path && access(path, R_OK) < 0)
-        return sj_errprintf(err, "cannot read SLURM_CONF, %s: %m", path);
-    atexit(explain_exit);
-    configuring = true;
-    slurm.init(NULL);
-    configuring = false;
-    return 0;
-}
+#include "sjoule/libslurm.h"
 
 /* The public way to ask is a second request. This variable is private, so it may be missing. */
 static bool is_unpolled(void)
@@ -104,10 +60,11 @@ int cluster_load(struct cluster *cluster, struct sj_error *err)
 {
     node_info_msg_t *reply;
 
-    if (load_library(err) < 0 || configure(err) < 0)
+    if (libslurm_open(err) < 0)
         return -1;
-    if (slurm.load_node(0, &reply, SHOW_ALL) != SLURM_SUCCESS)
-        return sj_errprintf(err, "cannot get the nodes from slurmctld: %s", slurm.strerror(errno));
+    if (SLURM(slurm_load_node)(0, &reply, SHOW_ALL) != SLURM_SUCCESS)
+        return sj_errprintf(err, "cannot get the nodes from slurmctld: %s",
+                            SLURM(slurm_strerror)(errno));
     *cluster = (struct cluster){.nodes = calloc(reply->record_count + 1, sizeof(*cluster->nodes)),
                                 .unpolled = is_unpolled(),
                                 .reply = reply};
@@ -125,5 +82,5 @@ int cluster_load(struct cluster *cluster, struct sj_error *err)
 void cluster_free(struct cluster *cluster)
 {
     free(cluster->nodes);
-    slurm.free_nodes(cluster->reply);
+    SLURM(slurm_free_node_info_msg)(cluster->reply);
 }

@@ -16,6 +16,10 @@ static const struct {
     {"top", "This node's devices, sockets, processes and jobs, live", cmd_top},
     {"nodes", "Power and energy of every node, and of the cluster", cmd_nodes},
     {"exporter", "This node's figures for Prometheus", cmd_exporter},
+    {"numa", "NUMA memory accesses of this node, a job, a command or a recording", cmd_numa},
+    {"job", "One job's energy and NUMA summary", cmd_job},
+    {"report", "kWh, CO2e and cost by user, account, partition, QOS or day", cmd_report},
+    {"check", "Is this site set up right, and do the sensors agree?", cmd_check},
 };
 
 static int help(FILE *out, int status)

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* sjoule numa. */
+#include "sjoule/command.h"
+
+int cmd_numa(int argc, char **argv)
+{
+    (void)argc;
+    return complain("%s is not written yet", argv[0]);
+}
