@@ -5,10 +5,14 @@ COMMAND_CPPFLAGS = $(AM_CPPFLAGS) -iquote $(srcdir)/contrib $(COMMAND_CFLAGS)
 # Apart from the program, so that unit tests can render snapshots of their own.
 noinst_LTLIBRARIES += contrib/librender.la
 contrib_librender_la_CPPFLAGS = $(COMMAND_CPPFLAGS)
-contrib_librender_la_LIBADD = $(COMMAND_LIBS)
+contrib_librender_la_LIBADD = $(COMMAND_LIBS) -lm
 contrib_librender_la_SOURCES = \
+	contrib/sjoule/chart.c \
+	contrib/sjoule/chart.h \
 	contrib/sjoule/command.c \
 	contrib/sjoule/command.h \
+	contrib/sjoule/html.c \
+	contrib/sjoule/html.h \
 	contrib/sjoule/libslurm.c \
 	contrib/sjoule/libslurm.h \
 	contrib/sjoule/names.c \
