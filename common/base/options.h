@@ -55,6 +55,13 @@ int sj_method_parse(enum sj_method *method, const char *text, struct sj_error *e
 
 #define SJ_PATH_OPTION_SIZE 200
 
+enum sj_factor {
+    SJ_FACTOR_PUE,
+    SJ_FACTOR_CARBON, /* grams of CO2e per kWh */
+    SJ_FACTOR_PRICE,  /* per kWh */
+    SJ_FACTORS
+};
+
 struct sj_options {
     bool charge_idle;
     bool core_weights;
