@@ -1,1 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+
+common_libcommon_la_SOURCES += \
+	common/numa/live/sampler.h
