@@ -19,6 +19,12 @@ WARNINGS="-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wno-format-t
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+AC_ARG_WITH([systemdsystemunitdir],
+  [AS_HELP_STRING([--with-systemdsystemunitdir=DIR],
+    [where to install the exporter's unit @<:@PREFIX/lib/systemd/system@:>@])],
+  [unitdir=$withval], [unitdir='${prefix}/lib/systemd/system'])
+AC_SUBST([unitdir])
+
 SJ_SLURM
 AC_SEARCH_LIBS([dlsym], [dl])
 PKG_CHECK_MODULES([INIH], [inih])

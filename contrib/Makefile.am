@@ -49,12 +49,22 @@ include contrib/sjoule/report/Makefile.am
 include contrib/sjoule/runs/Makefile.am
 include contrib/recorder/Makefile.am
 
-unitdir = $(prefix)/lib/systemd/system
 unit_DATA = sjoule-exporter.service
 MOSTLYCLEANFILES = $(unit_DATA)
 sjoule-exporter.service: contrib/sjoule-exporter.service.in Makefile
 	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/contrib/$@.in >$@
 
+# rpmbuild -ta looks for the spec in the archive.
+dist-hook:
+	sed 's|@VERSION[@]|$(VERSION)|' $(srcdir)/contrib/sjoule.spec.in >$(distdir)/sjoule.spec
+
+EXTRA_DIST += \
+	contrib/sjoule.spec.in \
+	debian/changelog \
+	debian/control \
+	debian/copyright \
+	debian/rules \
+	debian/source/format
 EXTRA_DIST += contrib/demo contrib/install-packages contrib/sjoule-exporter.service.in
 dist_doc_DATA += contrib/sjoule.conf.example
 dist_pkgdata_DATA = contrib/grafana-dashboard.json
