@@ -40,7 +40,7 @@ class Configuration:
 
     def _slurm_conf(self, cpu_layout: str) -> str:
         npus = self._npus()
-        plugin_folders = [f"{self.prefix}/lib/slurm", *glob.glob("/usr/lib/*/slurm-wlm")]
+        plugin_folders = glob.glob(f"{self.prefix}/lib/slurm") + glob.glob("/usr/lib/*/slurm-wlm")
         settings = {
             "ClusterName": "sjoule",
             "SlurmctldHost": f"{HOSTNAME}(127.0.0.1)",

@@ -108,7 +108,7 @@ class Cluster:
 def running(configuration: Configuration) -> Iterator[Cluster]:
     """Start a cluster with idle nodes, and remove every trace of it afterwards."""
     prefix = configuration.prefix
-    if not (prefix / "lib/slurm").is_dir():
-        raise ClusterError(f"no Slurm plugin is installed in {prefix}/lib/slurm")
+    if not (prefix / "bin/sjoule").exists():
+        raise ClusterError(f"sjoule is not installed in {prefix}")
     with contextlib.closing(Sandbox(keep=[prefix], path=[prefix / "bin", TOOLS])) as sandbox:
         yield Cluster(sandbox, configuration)
