@@ -7,8 +7,7 @@
 #include "base/root.h"
 #include "machine/cgroup.h"
 #include "machine/cpuset.h"
-
-struct sj_profile;
+#include "numa/profile.h"
 
 enum sj_live_scope {
     SJ_LIVE_CPUS,      /* whatever runs on the CPUs, or a cgroup's part of it */
@@ -19,16 +18,22 @@ enum sj_live_scope {
 /* Zeroed is the whole node by the best method. What it points to is copied, except `arg`. */
 struct sj_live_request {
     enum sj_method method;
-    uint32_t period; /* 0 for the method's own. It grows if sampling costs or loses too much */
+    uint32_t period; /* 0 for the method's own. For SJ_LIVE_CPUS it grows while it costs too much */
     enum sj_live_scope scope;
     const struct sj_cpuset *cpus; /* NULL for all; offline ones are left out */
 
-    /* For SJ_LIVE_CPUS: only this group and those below it. The kernel filters where it can. Else
-     * a process counts if `wants` returns 1 for it or, without `wants`, if it is in the group.
-     * `wants` returns 0 for a stranger and -1 for a process that has gone, which then counts as
-     * it or its parent did before. It also works without a group. */
+    /* For SJ_LIVE_CPUS: only this group and those below it. The kernel filters where it can; else
+     * `wants` does or, without it, the process's own list of groups. */
     const struct sj_cgroup *cgroup;
+
+    /* Optional, for SJ_LIVE_CPUS. Returns a tag from 1 up for a process that counts, 0 for a
+     * stranger and -1 for one that has gone. That one keeps its tag, or else takes its nearest
+     * ancestor's, or else has tag 1 if the kernel filters. It is asked about a sampled process
+     * once a second, and after an exec. */
     int (*wants)(void *arg, int pid);
+
+    /* Optional. Sees each sample that enters a tally, with its node set. */
+    void (*tap)(void *arg, int tag, const struct sj_sample *sample);
     void *arg;
 
     const int *pids;
@@ -68,6 +73,9 @@ int sj_live_wait(struct sj_live *live, struct sj_profile *profile, uint64_t dead
 
 /* End the present or else the next wait. Safe from any thread and from a signal handler. */
 void sj_live_interrupt(struct sj_live *live);
+
+/* Also end each wait as interrupted while this descriptor is readable; -1 for none. */
+void sj_live_watch(struct sj_live *live, int fd);
 
 /* Close an interval: all that was sampled so far enters the profile, with the losses, the time
  * that passed and the CPU time of nodes and sampled processes since the last flush. Sampling goes
