@@ -203,8 +203,13 @@ static const struct {
     void (*show)(const void *field, char *text, size_t size);
     const char *fallback;
 } table[] = {
+    OPTION("CarbonIntensity", factors[SJ_FACTOR_CARBON].value, name, "none"),
+    OPTION("CarbonIntensityFormat", factors[SJ_FACTOR_CARBON].format, name, "none"),
     OPTION("ChargeIdle", charge_idle, flag, "yes"),
     OPTION("CoreWeights", core_weights, flag, "yes"),
+    OPTION("Currency", currency, name, "none"),
+    OPTION("EnergyPrice", factors[SJ_FACTOR_PRICE].value, name, "none"),
+    OPTION("EnergyPriceFormat", factors[SJ_FACTOR_PRICE].format, name, "none"),
     OPTION("IdleWattsCPU", idle_cpu, idle, "learn"),
     OPTION("IdleWattsDRAM", idle_dram, idle, "learn"),
     OPTION("JobCompForward", jobcomp_forward, name, "none"),
@@ -213,6 +218,8 @@ static const struct {
     OPTION("NumaMethod", numa_method, method, "auto"),
     OPTION("NumaPeriod", numa_period, period, "auto"),
     OPTION("ProfileDirectory", profile_directory, place, "none"),
+    OPTION("PUE", factors[SJ_FACTOR_PUE].value, name, "none"),
+    OPTION("PUEFormat", factors[SJ_FACTOR_PUE].format, name, "none"),
     OPTION("Sources", sources, sources, "all"),
     OPTION("StateDirectory", state_directory, path, "/var/lib/sjoule"),
     OPTION("SystemComment", system_comment, flag, "no"),

@@ -62,6 +62,13 @@ enum sj_factor {
     SJ_FACTORS
 };
 
+/* Kept as typed: only the command reads these, and it refuses to print a statement from a bad one,
+ * where a skipped line would change the figures. Empty if not set. */
+struct sj_factor_option {
+    char value[SJ_PATH_OPTION_SIZE]; /* a constant, or the path of a table */
+    char format[SJ_PATH_OPTION_SIZE];
+};
+
 struct sj_options {
     bool charge_idle;
     bool core_weights;
@@ -75,6 +82,8 @@ struct sj_options {
     char jobcomp_forward[SJ_PATH_OPTION_SIZE];   /* a JobCompType, or empty */
     char jobcomp_log[SJ_PATH_OPTION_SIZE];       /* empty for JobCompLoc */
     bool system_comment;
+    struct sj_factor_option factors[SJ_FACTORS];
+    char currency[SJ_PATH_OPTION_SIZE];
     size_t ndescriptions;
     struct sj_description descriptions[SJ_MAX_DESCRIPTIONS];
 };
