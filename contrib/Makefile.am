@@ -26,7 +26,7 @@ contrib_librender_la_SOURCES = \
 
 bin_PROGRAMS = sjoule
 sjoule_CPPFLAGS = $(COMMAND_CPPFLAGS)
-sjoule_LDADD = contrib/librender.la common/libcommon.la
+sjoule_LDADD = contrib/libruns.la contrib/librender.la common/libcommon.la
 sjoule_SOURCES = \
 	contrib/sjoule/controller.c \
 	contrib/sjoule/controller.h \

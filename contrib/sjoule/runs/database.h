@@ -19,6 +19,10 @@ void *runs_db_connection(const struct runs_db *db);
 /* ClusterName of slurm.conf. */
 const char *runs_db_cluster(const struct runs_db *db);
 
+/* From now on, queries by id leave out the runs and steps that ended before this time, as scrontab
+ * keeps one id for years. Restarts are then absent for a job submitted less than a day after it. */
+void runs_db_skip_before(struct runs_db *db, time_t time);
+
 enum runs_detail {
     RUNS_JOBS,   /* the job rows alone, like sacct -X: no breakdown, and none for a requeued run */
     RUNS_TOTALS, /* everything but `steps` */
@@ -32,9 +36,9 @@ int runs_by_id(struct runs_db *db, const char *cluster, const uint32_t *ids, siz
                enum runs_detail detail, run_visit_fn visit, void *arg, struct sj_error *err);
 
 /* The same for one id as users mean it: with every task of its array, or every component of its
- * heterogeneous job. */
-int runs_of_job(struct runs_db *db, const char *cluster, uint32_t id, enum runs_detail detail,
-                run_visit_fn visit, void *arg, struct sj_error *err);
+ * heterogeneous job. With a `task`, only that one of the array. */
+int runs_of_job(struct runs_db *db, const char *cluster, uint32_t id, struct sj_maybe task,
+                enum runs_detail detail, run_visit_fn visit, void *arg, struct sj_error *err);
 
 struct runs_query {
     time_t start, end; /* an `end` of 0 is now */

@@ -12,8 +12,8 @@
 struct run_log_query {
     const char *const *paths; /* "-" is standard input */
     size_t npaths;
-    bool rotated;      /* also PATH.1, PATH.2.gz, PATH-20270101.xz and the like */
-    time_t start, end; /* as for run_overlaps() */
+    bool rotated;             /* also PATH.1, PATH.2.gz, PATH-20270101.xz and the like */
+    time_t start, end;        /* as for run_overlaps() */
     run_progress_fn progress; /* may be NULL; it gets the visitor's argument */
 };
 

@@ -58,6 +58,7 @@ struct run {
     const char *name, *user, *group, *account, *partition, *qos, *reservation, *wckey, *work_dir;
     uint32_t uid, gid;
     struct sj_maybe array_job_id, array_task_id, het_job_id, het_job_offset;
+    const char *array_tasks;  /* such as "3-9", for tasks that never began and share one row */
     struct sj_maybe restarts; /* runs_by_id() counts them; a range leaves this absent */
 
     const char *state; /* as sacct has it, without "by UID" */
@@ -102,9 +103,9 @@ struct run *run_copy(const struct run *run);
  * is no limit. */
 bool run_overlaps(const struct run *run, time_t start, time_t end);
 
-/* As sacct shows it: 12, 12_3 or 12+1. */
+/* As sacct shows it: 12, 12_3, 12_[4-9] or 12+1. */
 struct run_label {
-    char text[24];
+    char text[64];
 };
 struct run_label run_label(const struct run *run);
 
@@ -115,10 +116,18 @@ const char *run_reason_name(enum run_reason reason);
 /* For a person: a clause in lower case. */
 const char *run_reason_text(enum run_reason reason);
 
-/* Absent figures add nothing, and the peak is the higher. */
+/* Absent figures add nothing. Of two peaks, the higher counts. */
+void run_figure_add(struct sj_maybe *sum, struct sj_maybe figure);
 void run_usage_add(struct run_usage *sum, const struct run_usage *usage);
 
-/* From 0 to 1. The first is of sampled traffic; the second is the share of memory that lay local. */
+/* The verdict on a usage that lacks nothing. */
+enum run_coverage run_whole_coverage(const struct run_usage *usage);
+
+/* Set average_watts from its joules and times. A run that has not ended counts until `now`. */
+void run_average(struct run *run, time_t now);
+
+/* From 0 to 1. The first is of sampled traffic; the second is the share of memory that lay local.
+ */
 struct sj_maybe run_numa_score(const struct run_usage *usage);
 struct sj_maybe run_placement(const struct run_usage *usage);
 

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Asking slurmdbd for rows. For the files behind database.h. */
+#ifndef SJOULE_SJOULE_RUNS_QUERY_H
+#define SJOULE_SJOULE_RUNS_QUERY_H
+
+#include "sjoule/runs/row.h"
+
+#define IDS_PER_QUERY 500
+
+struct runs_db {
+    void *connection;
+    struct site site;
+    time_t skip_before;
+};
+
+/* Sorted by cluster, job id and submit time. */
+struct rows {
+    slurmdb_job_rec_t **at;
+    size_t count;
+    void *list;
+};
+
+/* Every run of each job, with its times uncut. */
+slurmdb_job_cond_t query_blank(enum runs_detail detail);
+
+/* On failure errno is Slurm's. */
+int rows_fetch(struct runs_db *db, slurmdb_job_cond_t *condition, struct rows *rows,
+               struct sj_error *err);
+void rows_free(struct rows *rows);
+
+#endif

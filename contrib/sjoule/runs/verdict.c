@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which of Slurm's figures is a run's energy, and how much of the run it covers. */
+#include "sjoule/runs/verdict.h"
+
+#include <math.h>
+#include <slurm/slurm.h>
+#include <string.h>
+
+/* Slurm's times are whole seconds, and a node's extern step starts a moment after its job. */
+#define SLACK_SECONDS 5
+#define SLACK_SHARE 0.01
+
+/* Only sjoule sets these, and only where it measured. */
+static bool has_own_tres(const struct run_usage *usage)
+{
+    for (int tres = 0; tres <= SJ_TRES_METERED_SECONDS; tres++)
+        if (usage->tres[tres].known)
+            return true;
+    return false;
+}
+
+void usage_drop_unmeasured(struct run_usage *usage)
+{
+    if (!usage->joules.value && !has_own_tres(usage))
+        usage->joules = (struct sj_maybe){0};
+    if (!usage->joules.known)
+        usage->peak_node_watts = (struct sj_maybe){0};
+}
+
+void evidence_add(struct evidence *evidence, const struct run_step *step, bool has_usage)
+{
+    evidence->steps++;
+    evidence->steps_with_usage += has_usage;
+    if (step->number == SLURM_EXTERN_CONT) {
+        evidence->has_extern = true;
+        evidence->extern_has_usage |= has_usage;
+        run_usage_add(&evidence->of_extern, &step->usage);
+        return;
+    }
+    run_usage_add(&evidence->of_others, &step->usage);
+    if (step->usage.joules.value > evidence->largest_step_joules.value)
+        evidence->largest_step_joules = step->usage.joules;
+}
+
+/* The slack stays under half a node, so that one node in a thousand is still missed. */
+static bool lacks_time(const struct run *run)
+{
+    struct sj_maybe metered = run->usage.tres[SJ_TRES_METERED_SECONDS];
+    double nodes = fmax(run->nodes, 1), allocated = run->allocated_node_seconds;
+    double slack = fmax(nodes * SLACK_SECONDS, allocated * fmin(SLACK_SHARE, 0.5 / nodes));
+
+    return metered.known && allocated - metered.value > slack;
+}
+
+static void judge_by_extern(struct run *run, const struct evidence *evidence)
+{
+    run->usage = evidence->of_extern;
+    run->coverage = run_whole_coverage(&run->usage);
+    if (run->usage.joules.known && (evidence->node_missing || lacks_time(run)))
+        run->coverage = RUN_PARTIAL;
+    if (run->coverage <= RUN_PARTIAL)
+        run->reason = RUN_NO_SENSOR;
+}
+
+/* sjoule's steps are disjoint, so they add up. Another plugin's each hold the whole node, and the
+ * job row lacks the batch step: the larger of the two is the most that is certain. */
+static void judge_by_steps(struct run *run, const struct evidence *evidence, enum run_reason reason)
+{
+    if (has_own_tres(&evidence->of_others))
+        run->usage = evidence->of_others;
+    else if (evidence->job_row_joules.value > evidence->largest_step_joules.value)
+        run->usage.joules = evidence->job_row_joules;
+    else
+        run->usage.joules = evidence->largest_step_joules;
+    run->coverage = run->usage.joules.known ? RUN_PARTIAL : RUN_UNMEASURED;
+    run->reason = reason;
+}
+
+static void judge_ended(struct run *run, const struct evidence *evidence)
+{
+    run->settled = true;
+    if (evidence->extern_has_usage) {
+        judge_by_extern(run, evidence);
+    } else if (evidence->steps && !evidence->has_extern) {
+        run->settled = evidence->steps_with_usage == evidence->steps;
+        judge_by_steps(run, evidence, RUN_NO_EXTERN);
+    } else if (evidence->job_row_joules.value > 0) {
+        run->usage.joules = evidence->job_row_joules;
+        run->coverage = RUN_MEASURED;
+        if (!evidence->steps_unasked)
+            run->reason = evidence->steps ? RUN_NO_USAGE : RUN_STEPS_PURGED;
+    } else {
+        run->settled = false;
+        run->reason = RUN_NO_USAGE;
+    }
+}
+
+void run_judge(struct run *run, const struct evidence *evidence)
+{
+    if (!run->start) {
+        run->reason = RUN_NEVER_STARTED;
+        run->settled = run->end != 0;
+    } else if (!run->end) {
+        run->reason = RUN_RUNNING;
+    } else if (!strcmp(run->state, "RESIZING")) {
+        run->reason = RUN_RESIZED;
+        run->settled = true;
+    } else {
+        judge_ended(run, evidence);
+        run_average(run, run->end);
+    }
+}
+
+void run_judge_so_far(struct run *run, const struct evidence *evidence, time_t now)
+{
+    run->reason = RUN_NO_REASON;
+    if (evidence->extern_has_usage)
+        judge_by_extern(run, evidence);
+    else
+        judge_by_steps(run, evidence,
+                       evidence->has_extern || !evidence->steps ? RUN_RUNNING : RUN_NO_EXTERN);
+    run_average(run, now);
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which of Slurm's figures is a run's energy, and how much of the run it covers. */
+#ifndef SJOULE_SJOULE_RUNS_VERDICT_H
+#define SJOULE_SJOULE_RUNS_VERDICT_H
+
+#include "sjoule/runs/run.h"
+
+/* Zeroed, then given each step. */
+struct evidence {
+    struct sj_maybe job_row_joules;
+    bool steps_unasked;
+    size_t steps, steps_with_usage;
+    bool has_extern, extern_has_usage;
+    bool node_missing; /* the extern step's least and total show a node without a sensor */
+    struct run_usage of_extern, of_others;
+    struct sj_maybe largest_step_joules;
+};
+
+void evidence_add(struct evidence *evidence, const struct run_step *step, bool has_usage);
+
+/* Set usage, average_watts, coverage, reason and settled, from these and the run's times. */
+void run_judge(struct run *run, const struct evidence *evidence);
+
+/* The same for a run that has not ended, from its steps' figures at `now`. */
+void run_judge_so_far(struct run *run, const struct evidence *evidence, time_t now);
+
+/* Slurm stores 0 J for a step on a node without a sensor. Make that absent. */
+void usage_drop_unmeasured(struct run_usage *usage);
+
+#endif
