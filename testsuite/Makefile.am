@@ -29,6 +29,7 @@ check_PROGRAMS = \
 	testsuite/unit/test_meter \
 	testsuite/unit/test_node_meters \
 	testsuite/unit/test_options \
+	testsuite/unit/test_prices \
 	testsuite/unit/test_properties \
 	testsuite/unit/test_render \
 	testsuite/unit/test_reports \
@@ -47,6 +48,8 @@ testsuite_unit_test_reports_SOURCES = testsuite/unit/test_reports.c $(STAGE)
 testsuite_unit_test_reports_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_meter_SOURCES = testsuite/unit/test_meter.c $(STAGE)
 testsuite_unit_test_meter_LDFLAGS = $(WRAP_CLOCK)
+testsuite_unit_test_prices_SOURCES = testsuite/unit/test_prices.c $(STAGE)
+testsuite_unit_test_prices_LDFLAGS = $(WRAP_CLOCK) -Wl,--wrap=syscall
 testsuite_unit_test_render_CPPFLAGS = $(COMMAND_CPPFLAGS)
 testsuite_unit_test_render_LDADD = contrib/librender.la $(LDADD)
 testsuite_unit_test_rules_SOURCES = testsuite/unit/test_rules.c $(STAGE)
@@ -83,6 +86,8 @@ include testsuite/jobcomp.am
 include testsuite/runs.am
 include testsuite/report.am
 include testsuite/check.am
+
+include testsuite/bench/accuracy/Makefile.am
 
 # The cluster needs an installed copy, and libtool fixes its place at build time: hence a second
 # build, below this one.

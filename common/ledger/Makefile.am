@@ -26,7 +26,11 @@ common_libcommon_la_SOURCES += \
 	common/ledger/charge.h \
 	common/ledger/cores.c \
 	common/ledger/cores.h \
+	common/ledger/counts.c \
+	common/ledger/counts.h \
 	common/ledger/divide.c \
+	common/ledger/fit.c \
+	common/ledger/fit.h \
 	common/ledger/flows.c \
 	common/ledger/flows.h \
 	common/ledger/holds.c \

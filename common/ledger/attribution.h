@@ -65,7 +65,8 @@ struct sj_pool {
 struct sj_window {
     uint32_t owner; /* 1 + the index of the job that has the node to itself; else 0 */
     struct sj_pool pools[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
-    double paid_weight[SJ_MAX_SOCKETS]; /* activity of steps that were paid early */
+    double paid_weight[SJ_MAX_SOCKETS]
+                      [SJ_SOCKET_PARTS]; /* activity of steps that were paid early */
     uint64_t busy_ns[SJ_MAX_CPUS];
 };
 
@@ -103,10 +104,15 @@ struct sj_hold {
     bool sliced; /* it holds a part of the board */
 };
 
+/* The cost of a CPU second on each CPU, against its socket's mean. */
+struct sj_prices {
+    double of[SJ_SOCKET_PARTS][SJ_MAX_CPUS];
+};
+
 struct sj_site {
     const struct sj_layout *layout;
     const struct sj_cpuset *step_cpus; /* by step index; a job holds the CPUs of its steps */
-    const double *price; /* by CPU: the cost of a CPU second against the socket's mean; or NULL */
+    const struct sj_prices *prices;    /* NULL if all are the same */
     bool charge_idle;
     const struct sj_hold *holds; /* in the order of their devices */
     size_t nholds;

@@ -15,10 +15,10 @@
 /* A period with this share of the load that still passes for quiet has half the weight. */
 #define TRUSTED_SHARE 0.125
 
-/* In busy CPUs. Well below 1 on any socket, or a serial job would be learned as idle power. */
-static double quiet_limit(int cpus)
+/* In busy cores. Well below 1 on any socket, or a serial job would be learned as idle power. */
+static double quiet_limit(int cores)
 {
-    return 0.25 + 0.005 * (cpus < 50 ? cpus : 50);
+    return 0.25 + 0.005 * (cores < 50 ? cores : 50);
 }
 
 static struct sj_periods shortened(struct sj_periods periods, double most_seconds)
@@ -41,18 +41,43 @@ static void close_period(struct sj_baseline *baseline, const struct sj_observati
 {
     struct sj_periods period = baseline->open;
     bool node_quiet =
-        baseline->open_node_busy_seconds / period.seconds <= quiet_limit(seen->node_cpus);
+        baseline->open_node_busy_seconds / period.seconds <= quiet_limit(seen->node_cores);
 
-    if (baseline->recent_load > quiet_limit(seen->cpus)) {
+    if (baseline->recent_load > quiet_limit(seen->cores)) {
         add(&baseline->loaded, period);
         return;
     }
     /* The more that ran, the less sure its correction: weigh by the inverse of that variance. */
-    double doubt = baseline->recent_load / (TRUSTED_SHARE * quiet_limit(seen->cpus));
+    double doubt = baseline->recent_load / (TRUSTED_SHARE * quiet_limit(seen->cores));
     double weight = (node_quiet ? 1 : BESIDE_LOAD_WEIGHT) / (1 + doubt * doubt);
     add(&baseline->quiet, shortened(period, weight * period.seconds));
     baseline->quiet_seen_seconds += period.seconds;
     baseline->learned |= baseline->quiet_seen_seconds >= LEARNED_AFTER_PERIODS * PERIOD_SECONDS;
+}
+
+void sj_observe_sockets(struct sj_observation seen[SJ_MAX_SOCKETS], const struct sj_layout *layout,
+                        const struct sj_interval *interval)
+{
+    uint64_t core_ns[SJ_MAX_CPUS], node_busy_ns = 0;
+    int node_cores = 0;
+
+    for (int socket = 0; socket < layout->nsockets; socket++)
+        seen[socket] = (struct sj_observation){.ns = interval->ns};
+    SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
+        int core = layout->core_of[cpu];
+        uint64_t before_ns = cpu == core ? 0 : core_ns[core];
+        core_ns[core] = sj_max(before_ns, interval->busy_ns[cpu]);
+        seen[layout->socket_of[cpu]].busy_ns += core_ns[core] - before_ns;
+        seen[layout->socket_of[cpu]].cores += cpu == core;
+    }
+    for (int socket = 0; socket < layout->nsockets; socket++) {
+        node_busy_ns += seen[socket].busy_ns;
+        node_cores += seen[socket].cores;
+    }
+    for (int socket = 0; socket < layout->nsockets; socket++) {
+        seen[socket].node_busy_ns = node_busy_ns;
+        seen[socket].node_cores = node_cores;
+    }
 }
 
 void sj_baseline_observe(struct sj_baseline *baseline, const struct sj_observation *seen)
@@ -71,21 +96,21 @@ void sj_baseline_observe(struct sj_baseline *baseline, const struct sj_observati
     baseline->open_spoiled = false;
 }
 
-static double idle_by_rule(double watts, double load, int cpus)
+static double idle_by_rule(double watts, double load, int cores)
 {
-    double busy_share = load < cpus ? load / cpus : cpus > 0;
+    double busy_share = load < cores ? load / cores : cores > 0;
 
     return watts / (1 + (FULL_LOAD_FACTOR - 1) * busy_share);
 }
 
-static double idle_from_quiet(const struct sj_baseline *baseline, int cpus)
+static double idle_from_quiet(const struct sj_baseline *baseline, int cores)
 {
     const struct sj_periods *quiet = &baseline->quiet, *loaded = &baseline->loaded;
     double watts = quiet->joules / quiet->seconds, load = quiet->busy_seconds / quiet->seconds;
     double more_load = loaded->seconds > 0 ? loaded->busy_seconds / loaded->seconds - load : 0;
 
-    if (more_load < quiet_limit(cpus))
-        return idle_by_rule(watts, load, cpus);
+    if (more_load < quiet_limit(cores))
+        return idle_by_rule(watts, load, cores);
     double correction = load * (loaded->joules / loaded->seconds - watts) / more_load;
     if (correction < 0)
         return watts;
@@ -95,11 +120,11 @@ static double idle_from_quiet(const struct sj_baseline *baseline, int cpus)
 uint64_t sj_baseline_idle_uj(const struct sj_baseline *baseline, const struct sj_observation *seen)
 {
     if (baseline->quiet.seconds > 0)
-        return sj_energy_uj(idle_from_quiet(baseline, seen->cpus), seen->ns);
+        return sj_energy_uj(idle_from_quiet(baseline, seen->cores), seen->ns);
     /* Busy time over a few ticks says little. */
     double load =
         seen->ns >= 100 * SJ_MS ? (double)seen->busy_ns / (double)seen->ns : baseline->recent_load;
-    return (uint64_t)idle_by_rule((double)seen->uj, load, seen->cpus);
+    return (uint64_t)idle_by_rule((double)seen->uj, load, seen->cores);
 }
 
 void sj_baseline_restore(struct sj_baseline *baseline, struct sj_periods quiet,

@@ -11,24 +11,28 @@
  * pay for all the noise in its idle power. */
 #define MAX_CPU_WATTS 500.0
 
+typedef double by_pool[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
+
 /* Activity is CPU time in nanoseconds, times the price of the CPU. */
 struct activity {
-    double busy[SJ_MAX_SOCKETS];   /* all that ran, less what was paid early */
-    double claims[SJ_MAX_SOCKETS]; /* what steps ran */
+    by_pool busy;   /* all that ran, less what was paid early */
+    by_pool claims; /* what steps ran */
     /* Where a nanosecond outside a step's own CPUs is taken to have been spent, as activity. */
-    double stray[SJ_MAX_SOCKETS];
+    by_pool stray;
 };
 
-static double price_of(const struct sj_site *site, int cpu)
+static void add_activity(by_pool weights, const struct sj_site *site, int cpu, double ns)
 {
-    return site->price ? site->price[cpu] : 1;
+    for (int part = 0; part < SJ_SOCKET_PARTS; part++)
+        weights[site->layout->socket_of[cpu]][part] +=
+            site->prices ? ns * site->prices->of[part][cpu] : ns;
 }
 
-/* Spread a step's CPU time over its CPUs by how busy they were, into `weights` by socket and, if
- * not NULL, `claimed_ns` by CPU. Returns the time that they cannot hold: nothing confines a step
+/* Spread a step's CPU time over its CPUs by how busy they were, into `weights` and, if not NULL,
+ * `claimed_ns` by CPU. Returns the time that they cannot hold: nothing confines a step
  * without ConstrainCores, so it may have run elsewhere. */
 static double spread(const struct sj_accounts *accounts, const struct sj_site *site, unsigned index,
-                     double *weights, double *claimed_ns)
+                     by_pool weights, double *claimed_ns)
 {
     const struct sj_layout *layout = site->layout;
     const uint64_t *busy_ns = accounts->window.busy_ns;
@@ -48,7 +52,7 @@ static double spread(const struct sj_accounts *accounts, const struct sj_site *s
         if (!sj_cpuset_has(&layout->cpus, cpu))
             continue;
         double ns = held_ns > 0 ? own_ns * (double)busy_ns[cpu] / held_ns : own_ns / cpus;
-        weights[layout->socket_of[cpu]] += ns * price_of(site, cpu);
+        add_activity(weights, site, cpu, ns);
         if (claimed_ns)
             claimed_ns[cpu] += ns;
     }
@@ -68,38 +72,44 @@ static void find_activity(struct activity *activity, const struct sj_accounts *a
     SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
         double busy_ns = (double)accounts->window.busy_ns[cpu];
         double spare_ns = busy_ns > claimed_ns[cpu] ? busy_ns - claimed_ns[cpu] : 0;
-        activity->busy[layout->socket_of[cpu]] += busy_ns * price_of(site, cpu);
-        activity->stray[layout->socket_of[cpu]] += spare_ns * price_of(site, cpu);
+        add_activity(activity->busy, site, cpu, busy_ns);
+        add_activity(activity->stray, site, cpu, spare_ns);
         unexplained_ns += spare_ns;
     }
     for (int socket = 0; socket < layout->nsockets; socket++) {
-        activity->busy[socket] -= accounts->window.paid_weight[socket];
-        activity->stray[socket] = unexplained_ns > 0 ? activity->stray[socket] / unexplained_ns : 0;
-        activity->claims[socket] += stray_ns * activity->stray[socket];
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++) {
+            double *stray = &activity->stray[socket][part];
+            activity->busy[socket][part] -= accounts->window.paid_weight[socket][part];
+            *stray = unexplained_ns > 0 ? *stray / unexplained_ns : 0;
+            activity->claims[socket][part] += stray_ns * *stray;
+        }
     }
 }
 
-static double uj_per_weight(const struct activity *activity, int socket, const struct sj_pool *pool)
+static double uj_per_weight(const struct activity *activity, int socket, int part,
+                            const struct sj_pool *pool)
 {
-    double busy = activity->busy[socket], claims = activity->claims[socket];
+    double busy = activity->busy[socket][part], claims = activity->claims[socket][part];
     double weight = busy > claims ? busy : claims, limit = MAX_CPU_WATTS / 1e3;
 
     return (double)pool->dynamic.uj < weight * limit ? (double)pool->dynamic.uj / weight : limit;
 }
 
 static void pay_step(struct sj_accounts *accounts, const struct sj_site *site, unsigned index,
-                     const struct activity *activity, double rates[][SJ_SOCKET_PARTS])
+                     const struct activity *activity, by_pool rates)
 {
     struct sj_step *step = &accounts->steps[index];
     int nsockets = site->layout->nsockets;
-    double weights[SJ_MAX_SOCKETS];
+    by_pool weights;
 
     memset(weights, 0, (size_t)nsockets * sizeof(*weights));
     double stray_ns = spread(accounts, site, index, weights, NULL);
     for (int socket = 0; socket < nsockets; socket++) {
-        double weight = weights[socket] + stray_ns * activity->stray[socket];
-        accounts->window.paid_weight[socket] += weight;
-        for (int part = 0; weight > 0 && part < SJ_SOCKET_PARTS; part++) {
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++) {
+            double weight = weights[socket][part] + stray_ns * activity->stray[socket][part];
+            if (weight <= 0)
+                continue;
+            accounts->window.paid_weight[socket][part] += weight;
             struct sj_amount amount = sj_amount_take(&accounts->window.pools[socket][part].dynamic,
                                                      (uint64_t)(weight * rates[socket][part]));
             sj_charge_step(accounts, step, part, amount, false);
@@ -124,7 +134,7 @@ static void close_window(struct sj_accounts *accounts, const struct sj_layout *l
 void sj_divide(struct sj_accounts *accounts, const struct sj_site *site, bool everyone)
 {
     uint32_t owner = accounts->window.owner;
-    double rates[SJ_MAX_SOCKETS][SJ_SOCKET_PARTS];
+    by_pool rates;
     struct activity activity;
 
     everyone |= owner && accounts->jobs[owner - 1].due;
@@ -132,7 +142,7 @@ void sj_divide(struct sj_accounts *accounts, const struct sj_site *site, bool ev
     for (int socket = 0; socket < site->layout->nsockets; socket++)
         for (int part = 0; part < SJ_SOCKET_PARTS; part++)
             rates[socket][part] =
-                uj_per_weight(&activity, socket, &accounts->window.pools[socket][part]);
+                uj_per_weight(&activity, socket, part, &accounts->window.pools[socket][part]);
     for (unsigned index = 0; index < accounts->nsteps; index++) {
         struct sj_step *step = &accounts->steps[index];
         if (step->used && step->unpaid_ns &&

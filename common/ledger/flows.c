@@ -46,26 +46,20 @@ static void fill_sockets(struct sj_interval *interval, struct sj_book *book,
                          const struct sj_layout *layout, const struct sj_energy *energy,
                          const struct sj_options *options, bool busy_known)
 {
-    struct sj_observation seen = {.ns = interval->ns, .exact = busy_known};
-    uint64_t busy_ns[SJ_MAX_SOCKETS] = {0};
+    struct sj_observation seen[SJ_MAX_SOCKETS];
 
-    SJ_FOR_EACH_CPU (cpu, &layout->cpus) {
-        busy_ns[layout->socket_of[cpu]] += interval->busy_ns[cpu];
-        seen.node_busy_ns += interval->busy_ns[cpu];
-        seen.node_cpus++;
-    }
-    for (int socket = 0; seen.ns && socket < layout->nsockets; socket++) {
+    sj_observe_sockets(seen, layout, interval);
+    for (int socket = 0; interval->ns && socket < layout->nsockets; socket++) {
         struct sj_baseline *baselines = book->lasting.baselines[socket];
         /* The options are for each socket, also where one counter covers them all. */
         int sockets = book->lasting.package_of[socket] < 0 ? layout->npackages : 1;
-        seen.busy_ns = busy_ns[socket];
-        seen.cpus = layout->cpus_on[socket];
+        seen[socket].exact = busy_known;
         interval->flows[socket][SJ_PART_CPU] =
             socket_flow(sum_socket(book, energy, socket, SJ_KIND_CPU), &baselines[SJ_PART_CPU],
-                        &options->idle_cpu, sockets, seen);
+                        &options->idle_cpu, sockets, seen[socket]);
         interval->flows[socket][SJ_PART_DRAM] =
             socket_flow(sum_socket(book, energy, socket, SJ_KIND_DRAM), &baselines[SJ_PART_DRAM],
-                        &options->idle_dram, sockets, seen);
+                        &options->idle_dram, sockets, seen[socket]);
     }
 }
 

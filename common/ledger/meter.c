@@ -30,7 +30,6 @@ struct sj_meter {
     uint32_t asks_served;
     uint64_t next_tick_ns;
     struct sj_hints hints;
-    uint64_t busy_ns[SJ_MAX_CPUS]; /* since this meter began */
     struct sj_interval interval;
     struct sj_hold holds[SJ_MAX_HOLDS];
     struct sj_book book; /* private, so that nothing written to the file can mislead an index */
@@ -77,7 +76,7 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
         sj_meter_destroy(meter);
         return NULL;
     }
-    meter->cores = sj_cores_create(meter->channels);
+    meter->cores = sj_cores_create(meter->channels, meter->root, options);
     return meter;
 }
 
@@ -129,8 +128,6 @@ static uint64_t measure(struct sj_meter *meter, const struct sj_layout *layout)
     bool busy_known = read_busy_time(meter);
 
     interval->ns = meter->book.settled_ns ? now_ns - meter->book.settled_ns : 0;
-    SJ_FOR_EACH_CPU (cpu, &layout->cpus)
-        meter->busy_ns[cpu] += interval->busy_ns[cpu];
     sj_flows_fill(interval, &meter->book, layout, energy, &meter->options, busy_known);
     return now_ns;
 }
@@ -178,9 +175,10 @@ static void settle(struct sj_meter *meter, bool tick, bool cores_read)
         sj_sampler_wait(sampler_of(meter), SJ_BATCH_SLOW, HANDOVER_READS_NS);
     }
     uint64_t now_ns = measure(meter, site.layout);
+    sj_cores_observe(meter->cores, &meter->interval);
     if (cores_read)
-        sj_cores_update(meter->cores, meter->busy_ns);
-    site.price = sj_cores_prices(meter->cores);
+        sj_cores_update(meter->cores);
+    site.prices = sj_cores_prices(meter->cores);
     site.nholds = sj_holds_find(meter->holds, book, meter->roster, meter->root);
     if (tick)
         meter->hints.gres_stranded =
@@ -213,6 +211,14 @@ static bool is_asked(const struct sj_meter *meter)
     return sj_ledger_desk(meter->ledger)->asks != meter->asks_served;
 }
 
+static bool is_done(struct sj_meter *meter, unsigned batches, uint64_t timeout_ns)
+{
+    if (!batches)
+        return sj_channels_await_search(meter->channels, timeout_ns);
+    return sj_sampler_wait(sampler_of(meter), batches, timeout_ns) &&
+           (!(batches & SJ_BATCH_CORES) || sj_cores_wait(meter->cores, timeout_ns));
+}
+
 /* Asking firmware, waking hundreds of cores and searching all take long, so requests are served
  * meanwhile. With no batches, waits for the search. */
 static void wait_serving(struct sj_meter *meter, unsigned batches)
@@ -221,9 +227,7 @@ static void wait_serving(struct sj_meter *meter, unsigned batches)
 
     if (batches)
         sj_sampler_request(sampler_of(meter), batches);
-    while (!(batches ? sj_sampler_wait(sampler_of(meter), batches, slice_ns)
-                     : sj_channels_await_search(meter->channels, slice_ns)) &&
-           sj_now_ns() < deadline_ns)
+    while (!is_done(meter, batches, slice_ns) && sj_now_ns() < deadline_ns)
         if (is_asked(meter))
             sj_meter_settle(meter);
 }
@@ -234,8 +238,8 @@ static void maintain(struct sj_meter *meter)
         wait_serving(meter, 0);
     if (!sj_channels_adopt(meter->channels))
         return;
-    sj_cores_destroy(meter->cores);
-    meter->cores = sj_cores_create(meter->channels);
+    if (meter->cores)
+        sj_cores_rebind(meter->cores);
     wait_serving(meter, SJ_BATCH_SLOW);
     sj_meter_settle(meter); /* new sensors count from their first reading */
 }
@@ -245,6 +249,8 @@ void sj_meter_tick(struct sj_meter *meter)
     bool cores_read = wants_cores(meter);
 
     meter->next_tick_ns = sj_now_ns() + TICK_NS;
+    if (cores_read)
+        sj_cores_request(meter->cores);
     wait_serving(meter, SJ_BATCH_SLOW | (cores_read ? SJ_BATCH_CORES : 0));
     settle(meter, true, cores_read);
     if (meter->cores && !cores_read)

@@ -3,6 +3,8 @@
 common_libcommon_la_SOURCES += \
 	common/machine/cgroup.c \
 	common/machine/cgroup.h \
+	common/machine/counters.c \
+	common/machine/counters.h \
 	common/machine/cpuinfo.c \
 	common/machine/cpuinfo.h \
 	common/machine/cpuset.c \

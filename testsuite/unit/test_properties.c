@@ -18,7 +18,7 @@ static struct world {
     struct sj_layout layout;
     struct sj_interval interval;
     struct sj_cpuset cpus[STEPS];
-    double prices[SJ_MAX_CPUS];
+    struct sj_prices prices;
     struct sj_hold holds[DEVICES * STEPS];
     struct sj_site site;
     int ncpus;
@@ -48,14 +48,15 @@ static void create_world(uint64_t seed)
     world.layout.nsockets = 1 + (int)below(4);
     world.ncpus = 1 + (int)below(130);
     for (int cpu = 0; cpu < world.ncpus; cpu++) {
-        world.prices[cpu] = (double)below(400) / 100;
+        for (int part = 0; part < SJ_SOCKET_PARTS; part++)
+            world.prices.of[part][cpu] = (double)below(400) / 100;
         if (!below(10))
             continue;
         sj_cpuset_add(&world.layout.cpus, cpu);
         world.layout.socket_of[cpu] = (uint8_t)below((uint64_t)world.layout.nsockets);
         world.layout.cpus_on[world.layout.socket_of[cpu]]++;
     }
-    world.site = (struct sj_site){&world.layout, world.cpus,  below(2) ? world.prices : NULL,
+    world.site = (struct sj_site){&world.layout, world.cpus,  below(2) ? &world.prices : NULL,
                                   below(4),      world.holds, 0};
     world.accounts.njobs = JOBS;
     world.accounts.nsteps = STEPS;

@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How wrong each method's bills are on simulated nodes. Usage: bench_accuracy [FIRST_SEED [NODES]]
+ */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "bench/accuracy/methods.h"
+
+#define NODE_NS (2 * 3600 * SJ_SECOND)
+#define MAX_ERRORS 200000
+#define OURS PEERS
+
+static const struct family families[] = {
+    {"Intel", .has_pmu = true},
+    {"Intel without PMU", .has_pmu = false},
+    {"Intel never idle", .has_pmu = true, .never_idle = true},
+    {"AMD", .amd = true, .has_pmu = true},
+    {"AMD without PMU", .amd = true},
+    {"AMD never idle", .amd = true, .has_pmu = true, .never_idle = true},
+};
+
+static const char *const names[] = {"Slurm", "CEEMS", "EAR", "Kepler", "CPU time", "sjoule"};
+
+/* How a bill that does not tell idle energy apart may be read. */
+enum policy {
+    HELD,   /* it includes the idle power of the job's CPUs, as sjoule's does */
+    SHARED, /* it includes a share of all idle power */
+    NONE,   /* it is dynamic energy alone, and the true idle share is added to it */
+    POLICIES
+};
+
+struct errors {
+    size_t count;
+    double dynamic[MAX_ERRORS], total[MAX_ERRORS];
+};
+
+static struct errors errors[OURS + 1][POLICIES];
+
+static void note(struct errors *list, struct bill bill, const struct truth *truth, double idle)
+{
+    if (list->count == MAX_ERRORS)
+        return;
+    list->dynamic[list->count] = fabs((bill.joules - bill.idle_joules) / truth->dynamic_joules - 1);
+    list->total[list->count++] = fabs(bill.joules / (truth->dynamic_joules + idle) - 1);
+}
+
+static void note_peer(enum peer peer, double joules, const struct truth *truth)
+{
+    double held = truth->idle_joules, shared = truth->shared_idle_joules;
+
+    note(&errors[peer][HELD], (struct bill){joules, held}, truth, held);
+    note(&errors[peer][SHARED], (struct bill){joules, shared}, truth, shared);
+    note(&errors[peer][NONE], (struct bill){joules + held, held}, truth, held);
+}
+
+static void run_node(const struct family *family, uint64_t seed)
+{
+    struct world *world = world_create(family, seed);
+    struct ours *ours = ours_create(family, world_cores(world));
+    double joules[MAX_RUNNING][PEERS] = {0};
+
+    for (uint64_t ns = 0; ns < NODE_NS;) {
+        const struct seen *seen = world_advance(world);
+        ns += seen->ns;
+        ours_settle(ours, seen);
+        for (int at = 0; at < MAX_RUNNING; at++) {
+            const struct seen_job *job = &seen->jobs[at];
+            const struct truth *truth = job->ends ? world_truth(world, job->id) : NULL;
+            if (truth)
+                note(&errors[OURS][HELD], ours_bill(ours, at), truth, truth->idle_joules);
+            for (int peer = 0; job->id && peer < PEERS; peer++) {
+                joules[at][peer] += peer_joules(peer, world, seen, job);
+                if (truth) {
+                    note_peer(peer, joules[at][peer], truth);
+                    joules[at][peer] = 0;
+                }
+            }
+        }
+    }
+    ours_destroy(ours);
+    world_destroy(world);
+}
+
+static double mean(const double *values, size_t count)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return count ? sum / (double)count : INFINITY;
+}
+
+static int compare(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void print_errors(double *values, size_t count)
+{
+    qsort(values, count, sizeof(*values), compare);
+    printf("\t%.1f\t%.1f", 100 * mean(values, count), 100 * values[count * 95 / 100]);
+}
+
+/* Each method is read by the policy that is kindest to it. */
+static void print_method(const struct family *family, int method)
+{
+    struct errors *best = errors[method];
+
+    for (struct errors *list = best; list < errors[method] + POLICIES; list++)
+        if (mean(list->total, list->count) < mean(best->total, best->count))
+            best = list;
+    printf("%-17s\t%-8s\t%zu", family->name, names[method], best->count);
+    print_errors(best->dynamic, best->count);
+    print_errors(best->total, best->count);
+    printf("\t%s\n", (const char *[]){"held", "shared", "none"}[best - errors[method]]);
+    for (int policy = 0; policy < POLICIES; policy++)
+        errors[method][policy].count = 0;
+}
+
+int main(int argc, char **argv)
+{
+    uint64_t first = argc > 1 ? strtoull(argv[1], NULL, 10) : 1000;
+    uint64_t nodes = argc > 2 ? sj_max(1, strtoull(argv[2], NULL, 10)) : 16;
+
+    printf("# Errors in percent on simulated nodes; all methods but sjoule are models.\n"
+           "# %-15s\tMethod  \tJobs\tDynamic\tp95\tTotal\tp95\tIdle policy\n",
+           "Family");
+    for (size_t i = 0; i < SJ_COUNT(families); i++) {
+        for (uint64_t seed = first; seed < first + nodes; seed++)
+            run_node(&families[i], seed);
+        for (int method = OURS; method >= 0; method--)
+            print_method(&families[i], method);
+    }
+    return 0;
+}
