@@ -72,6 +72,11 @@ slurmdb_job_cond_t query_blank(enum runs_detail detail)
                                          (detail == RUNS_JOBS ? JOBCOND_FLAG_NO_STEP : 0)};
 }
 
+int query_check_name(const char *name, struct sj_error *err)
+{
+    return strpbrk(name, "'\"\\") ? sj_errprintf(err, "%s is no name that Slurm allows", name) : 0;
+}
+
 static int compare_rows(const void *a, const void *b)
 {
     const slurmdb_job_rec_t *left = *(slurmdb_job_rec_t *const *)a;
@@ -126,6 +131,8 @@ static int fetch_ids(struct runs_db *db, const struct request *request, struct r
     slurmdb_job_cond_t condition = query_blank(request->detail);
     slurm_selected_step_t wanted[IDS_PER_QUERY];
 
+    if (query_check_name(cluster, err) < 0)
+        return -1;
     condition.flags |= request->whole ? 0 : JOBCOND_FLAG_NO_WHOLE_HETJOB;
     condition.cluster_list = SLURM(slurm_list_create)(NULL);
     SLURM(slurm_list_append)(condition.cluster_list, (char *)cluster);

@@ -23,6 +23,9 @@ struct rows {
 /* Every run of each job, with its times uncut. */
 slurmdb_job_cond_t query_blank(enum runs_detail detail);
 
+/* slurmdbd pastes names into SQL, so one with a quote is refused here. */
+int query_check_name(const char *name, struct sj_error *err);
+
 /* On failure errno is Slurm's. */
 int rows_fetch(struct runs_db *db, slurmdb_job_cond_t *condition, struct rows *rows,
                struct sj_error *err);

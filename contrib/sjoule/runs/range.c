@@ -36,14 +36,12 @@ typedef char *(*translate_fn)(struct walk *walk, const char *name);
 
 static char *as_it_is(struct walk *walk, const char *name)
 {
+    if (query_check_name(name, walk->err) < 0)
+        return NULL;
     char *copy = strdup(name);
-
-    /* slurmdbd pastes these into SQL. */
-    if (copy && !strpbrk(name, "'\"\\"))
-        return copy;
-    sj_errprintf(walk->err, "%s is no name that Slurm allows", name);
-    free(copy);
-    return NULL;
+    if (!copy)
+        sj_errprintf(walk->err, "out of memory");
+    return copy;
 }
 
 static char *number_text(struct walk *walk, uint64_t number)

@@ -154,6 +154,34 @@ static struct run_usage usage_of(const struct site *site, const slurmdb_stats_t 
     return usage;
 }
 
+/* An extern step has a task on each node, and Slurm's least is of those that carry a value. */
+static bool lacks_a_node(const struct site *site, const slurmdb_step_rec_t *row)
+{
+    uint32_t id = site->tres_ids[SJ_TRES_METERED_SECONDS];
+    struct sj_maybe total = tres_figure(row->stats.tres_usage_in_tot, id);
+    struct sj_maybe least = tres_figure(row->stats.tres_usage_in_min, id);
+
+    if (row->nnodes < 2 || row->step_id.step_id != SLURM_EXTERN_CONT)
+        return false;
+    if (total.known)
+        return total.value < least.value * row->nnodes;
+    least = tres_figure(row->stats.tres_usage_in_min, TRES_ID_ENERGY);
+    return least.known && !least.value &&
+           tres_figure(row->stats.tres_usage_in_max, TRES_ID_ENERGY).value > 1;
+}
+
+static void step_name(struct run_step *step, const slurm_step_id_t *id)
+{
+    const char *format = id->step_id == SLURM_EXTERN_CONT        ? "extern"
+                         : id->step_id == SLURM_BATCH_SCRIPT     ? "batch"
+                         : id->step_id == SLURM_INTERACTIVE_STEP ? "interactive"
+                         : id->step_het_comp == NO_VAL           ? "%u"
+                                                                 : "%u+%u";
+
+    step->number = id->step_id;
+    snprintf(step->id, sizeof(step->id), format, id->step_id, id->step_het_comp);
+}
+
 static struct run_step step_of(const struct site *site, const slurmdb_step_rec_t *row)
 {
     struct run_step step = {.name = text(row->stepname),
@@ -166,37 +194,15 @@ static struct run_step step_of(const struct site *site, const slurmdb_step_rec_t
 
     step_name(&step, &row->step_id);
     split_status((uint32_t)row->exitcode, &step.exit_code, &step.signal);
-    if (*text(row->stats.tres_usage_in_tot))
+    step.cpus = (uint32_t)tres_figure(row->tres_alloc_str, TRES_ID_CPU).value;
+    step.suspended_seconds = row->suspended;
+    step.has_usage = *text(row->stats.tres_usage_in_tot);
+    if (step.has_usage) {
         step.usage = usage_of(site, &row->stats);
+        step.lacks_a_node = lacks_a_node(site, row);
+        step.cpu_seconds = sj_known((double)row->tot_cpu_sec + row->tot_cpu_usec / 1e6);
+    }
     return step;
-}
-
-void step_name(struct run_step *step, const slurm_step_id_t *id)
-{
-    const char *format = id->step_id == SLURM_EXTERN_CONT        ? "extern"
-                         : id->step_id == SLURM_BATCH_SCRIPT     ? "batch"
-                         : id->step_id == SLURM_INTERACTIVE_STEP ? "interactive"
-                         : id->step_het_comp == NO_VAL           ? "%u"
-                                                                 : "%u+%u";
-
-    step->number = id->step_id;
-    snprintf(step->id, sizeof(step->id), format, id->step_id, id->step_het_comp);
-}
-
-/* An extern step has a task on each node, and Slurm's least is of those that carry a value. */
-static bool lacks_a_node(const struct site *site, const slurmdb_step_rec_t *row)
-{
-    uint32_t id = site->tres_ids[SJ_TRES_METERED_SECONDS];
-    struct sj_maybe total = tres_figure(row->stats.tres_usage_in_tot, id);
-    struct sj_maybe least = tres_figure(row->stats.tres_usage_in_min, id);
-
-    if (row->nnodes < 2)
-        return false;
-    if (total.known)
-        return total.value < least.value * row->nnodes;
-    least = tres_figure(row->stats.tres_usage_in_min, TRES_ID_ENERGY);
-    return least.known && !least.value &&
-           tres_figure(row->stats.tres_usage_in_max, TRES_ID_ENERGY).value > 1;
 }
 
 bool row_has_extern(const slurmdb_job_rec_t *row)
@@ -226,13 +232,8 @@ static int take_steps(const struct site *site, const slurmdb_job_rec_t *row, boo
     void *steps = SLURM(slurm_list_iterator_create)(row->steps);
     for (const slurmdb_step_rec_t *record; (record = SLURM(slurm_list_next)(steps));) {
         struct run_step step = step_of(site, record);
-        bool has_usage = *text(record->stats.tres_usage_in_tot);
-        evidence_add(&carried->evidence, &step, has_usage);
-        if (step.number == SLURM_EXTERN_CONT)
-            carried->evidence.node_missing |= lacks_a_node(site, record);
-        if (has_usage)
-            run_figure_add(&carried->cpu_seconds,
-                           sj_known((double)record->tot_cpu_sec + record->tot_cpu_usec / 1e6));
+        evidence_add(&carried->evidence, &step);
+        run_figure_add(&carried->cpu_seconds, step.cpu_seconds);
         if (keep)
             carried->steps[carried->nsteps++] = step;
     }

@@ -17,9 +17,6 @@ int rows_visit(struct site *site, slurmdb_job_rec_t *const *rows, size_t count, 
 bool row_has_extern(const slurmdb_job_rec_t *row);
 bool row_started(const slurmdb_job_rec_t *row);
 
-/* Set its id and number. */
-void step_name(struct run_step *step, const slurm_step_id_t *id);
-
 /* 0 for Slurm's markers. */
 time_t row_time(time_t time);
 

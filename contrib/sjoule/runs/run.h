@@ -44,8 +44,11 @@ struct run_step {
     char id[24]; /* 0, 1+0, batch, extern or interactive */
     const char *name, *state, *node_list;
     uint32_t number; /* Slurm's, such as SLURM_EXTERN_CONT */
-    uint32_t nodes, tasks, exit_code, signal;
+    uint32_t nodes, cpus, tasks, exit_code, signal, suspended_seconds;
     time_t start, end;
+    bool has_usage;    /* Slurm has heard from it, whether or not it had a sensor */
+    bool lacks_a_node; /* some node of an extern step is known to be missing from its usage */
+    struct sj_maybe cpu_seconds;
     struct run_usage usage;
 };
 

@@ -6,12 +6,13 @@
 #include <slurm/slurm.h>
 #include <string.h>
 
+#include "base/units.h"
+
 /* Slurm's times are whole seconds, and a node's extern step starts a moment after its job. */
 #define SLACK_SECONDS 5
 #define SLACK_SHARE 0.01
 
-/* Only sjoule sets these, and only where it measured. */
-static bool has_own_tres(const struct run_usage *usage)
+bool usage_has_breakdown(const struct run_usage *usage)
 {
     for (int tres = 0; tres <= SJ_TRES_METERED_SECONDS; tres++)
         if (usage->tres[tres].known)
@@ -21,19 +22,20 @@ static bool has_own_tres(const struct run_usage *usage)
 
 void usage_drop_unmeasured(struct run_usage *usage)
 {
-    if (!usage->joules.value && !has_own_tres(usage))
+    if (!usage->joules.value && !usage_has_breakdown(usage))
         usage->joules = (struct sj_maybe){0};
     if (!usage->joules.known)
         usage->peak_node_watts = (struct sj_maybe){0};
 }
 
-void evidence_add(struct evidence *evidence, const struct run_step *step, bool has_usage)
+void evidence_add(struct evidence *evidence, const struct run_step *step)
 {
     evidence->steps++;
-    evidence->steps_with_usage += has_usage;
+    evidence->steps_with_usage += step->has_usage;
     if (step->number == SLURM_EXTERN_CONT) {
         evidence->has_extern = true;
-        evidence->extern_has_usage |= has_usage;
+        evidence->extern_has_usage |= step->has_usage;
+        evidence->node_missing |= step->lacks_a_node;
         run_usage_add(&evidence->of_extern, &step->usage);
         return;
     }
@@ -52,21 +54,20 @@ static bool lacks_time(const struct run *run)
     return metered.known && allocated - metered.value > slack;
 }
 
-static void judge_by_extern(struct run *run, const struct evidence *evidence)
+static void judge_by_usage(struct run *run, const struct run_usage *usage, bool node_missing)
 {
-    run->usage = evidence->of_extern;
+    run->usage = *usage;
     run->coverage = run_whole_coverage(&run->usage);
-    if (run->usage.joules.known && (evidence->node_missing || lacks_time(run)))
+    if (run->usage.joules.known && (node_missing || lacks_time(run)))
         run->coverage = RUN_PARTIAL;
-    if (run->coverage <= RUN_PARTIAL)
-        run->reason = RUN_NO_SENSOR;
+    run->reason = run->coverage <= RUN_PARTIAL ? RUN_NO_SENSOR : RUN_NO_REASON;
 }
 
 /* sjoule's steps are disjoint, so they add up. Another plugin's each hold the whole node, and the
  * job row lacks the batch step: the larger of the two is the most that is certain. */
 static void judge_by_steps(struct run *run, const struct evidence *evidence, enum run_reason reason)
 {
-    if (has_own_tres(&evidence->of_others))
+    if (usage_has_breakdown(&evidence->of_others))
         run->usage = evidence->of_others;
     else if (evidence->job_row_joules.value > evidence->largest_step_joules.value)
         run->usage.joules = evidence->job_row_joules;
@@ -80,7 +81,7 @@ static void judge_ended(struct run *run, const struct evidence *evidence)
 {
     run->settled = true;
     if (evidence->extern_has_usage) {
-        judge_by_extern(run, evidence);
+        judge_by_usage(run, &evidence->of_extern, evidence->node_missing);
     } else if (evidence->steps && !evidence->has_extern) {
         run->settled = evidence->steps_with_usage == evidence->steps;
         judge_by_steps(run, evidence, RUN_NO_EXTERN);
@@ -113,11 +114,36 @@ void run_judge(struct run *run, const struct evidence *evidence)
 
 void run_judge_so_far(struct run *run, const struct evidence *evidence, time_t now)
 {
-    run->reason = RUN_NO_REASON;
     if (evidence->extern_has_usage)
-        judge_by_extern(run, evidence);
+        judge_by_usage(run, &evidence->of_extern, evidence->node_missing);
     else
         judge_by_steps(run, evidence,
                        evidence->has_extern || !evidence->steps ? RUN_RUNNING : RUN_NO_EXTERN);
+    run_average(run, now);
+}
+
+void run_become_step(struct run *run, const struct run_step *step, time_t now)
+{
+    time_t seconds = (step->end ? step->end : now) - step->start;
+
+    run->name = step->name;
+    run->state = step->state;
+    run->exit_code = step->exit_code;
+    run->signal = step->signal;
+    run->start = run->energy_start = step->start;
+    run->end = step->end;
+    run->elapsed_seconds = seconds > 0 ? (uint32_t)seconds : 0;
+    run->suspended_seconds = (uint32_t)sj_min(step->suspended_seconds, run->elapsed_seconds);
+    run->allocated_node_seconds = (double)run->elapsed_seconds * step->nodes;
+    run->elapsed_seconds -= run->suspended_seconds;
+    run->node_list = step->node_list;
+    run->nodes = step->nodes;
+    run->cpus = step->cpus;
+    run->cpu_seconds = step->cpu_seconds;
+    run->memory_mib = run->gpus = run->npus = (struct sj_maybe){0};
+    run->nsteps = 0;
+    judge_by_usage(run, &step->usage, step->lacks_a_node);
+    if (!step->has_usage)
+        run->reason = step->end ? RUN_NO_USAGE : RUN_RUNNING;
     run_average(run, now);
 }

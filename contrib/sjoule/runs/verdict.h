@@ -11,18 +11,24 @@ struct evidence {
     bool steps_unasked;
     size_t steps, steps_with_usage;
     bool has_extern, extern_has_usage;
-    bool node_missing; /* the extern step's least and total show a node without a sensor */
+    bool node_missing;
     struct run_usage of_extern, of_others;
     struct sj_maybe largest_step_joules;
 };
 
-void evidence_add(struct evidence *evidence, const struct run_step *step, bool has_usage);
+void evidence_add(struct evidence *evidence, const struct run_step *step);
 
 /* Set usage, average_watts, coverage, reason and settled, from these and the run's times. */
 void run_judge(struct run *run, const struct evidence *evidence);
 
 /* The same for a run that has not ended, from its steps' figures at `now`. */
 void run_judge_so_far(struct run *run, const struct evidence *evidence, time_t now);
+
+/* Make the run stand for one of its steps alone. */
+void run_become_step(struct run *run, const struct run_step *step, time_t now);
+
+/* Whether it has any of the energy TRES, which only sjoule sets, and only where it measured. */
+bool usage_has_breakdown(const struct run_usage *usage);
 
 /* Slurm stores 0 J for a step on a node without a sensor. Make that absent. */
 void usage_drop_unmeasured(struct run_usage *usage);
