@@ -28,9 +28,8 @@ common_libcommon_la_SOURCES += \
 	common/sensors/library.h \
 	common/sensors/library_open.c \
 	common/sensors/msr.c \
+	common/sensors/msr.h \
 	common/sensors/nvml.c \
-	common/sensors/paths.c \
-	common/sensors/paths.h \
 	common/sensors/perf.c \
 	common/sensors/power_meter.h \
 	common/sensors/powercap.c \

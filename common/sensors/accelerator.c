@@ -7,7 +7,6 @@
 #include <sys/sysmacros.h>
 
 #include "base/text.h"
-#include "sensors/paths.h"
 
 #define MAX_MAJOR 0xFFF
 #define MAX_MINOR 0xFFFFF
@@ -41,18 +40,18 @@ struct sj_sensor *sj_probe_add_device(struct sj_probe *probe, enum sj_rank rank,
     return sensor;
 }
 
-static uint32_t node_number(int top, const char *path)
+static uint32_t node_number(const struct sj_root *root, const char *path)
 {
     struct stat status;
     char text[32];
     const char *at = text;
     uint64_t high, low;
 
-    if (sj_path_stat(top, path, &status) < 0)
+    if (sj_root_stat(root, path, &status) < 0)
         return 0;
     if (S_ISCHR(status.st_mode))
         return sj_device_number(major(status.st_rdev), minor(status.st_rdev));
-    if (!S_ISREG(status.st_mode) || sj_path_read(top, path, text, sizeof(text)) < 0 ||
+    if (!S_ISREG(status.st_mode) || sj_root_text(root, path, text, sizeof(text)) < 0 ||
         !sj_scan_u64(&at, &high) || *at != ':' || !sj_parse_u64(at + 1, &low) || high > MAX_MAJOR ||
         low > MAX_MINOR)
         return 0;
@@ -62,7 +61,7 @@ static uint32_t node_number(int top, const char *path)
 void sj_device_add_node(const struct sj_probe *probe, struct sj_device *device, const char *path,
                         uint32_t slices)
 {
-    uint32_t number = node_number(probe->top, path);
+    uint32_t number = node_number(probe->root, path);
 
     if (number && device->nnodes < SJ_MAX_DEVICE_NODES)
         device->nodes[device->nnodes++] = (struct sj_device_node){number, slices};
@@ -77,10 +76,18 @@ void sj_device_add_nodes(const struct sj_probe *probe, struct sj_device *device,
     va_start(args, format);
     vsnprintf(pattern, sizeof(pattern), format, args);
     va_end(args);
-    struct sj_names paths = sj_path_glob(probe, "%s", pattern);
+    struct sj_names paths = sj_root_glob(probe->root, "%s", pattern);
     for (size_t i = 0; i < paths.count; i++)
         sj_device_add_node(probe, device, paths.names[i], 0);
     sj_names_free(&paths);
+}
+
+bool sj_device_asleep(const struct sj_root *root, const char *folder)
+{
+    char status[16];
+
+    return sj_root_line(root, status, sizeof(status), "%s/power/runtime_status", folder) == 0 &&
+           strncmp(status, "suspend", strlen("suspend")) == 0;
 }
 
 void sj_health_add_owner(struct sj_health *health, uint64_t pid)

@@ -24,4 +24,7 @@ void sj_device_add_nodes(const struct sj_probe *probe, struct sj_device *device,
 /* Ignores repeats, and numbers that are no PID. */
 void sj_health_add_owner(struct sj_health *health, uint64_t pid);
 
+/* True if the kernel has put the device with this folder to sleep. Asking does not wake it. */
+bool sj_device_asleep(const struct sj_root *root, const char *folder);
+
 #endif

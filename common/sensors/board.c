@@ -17,7 +17,7 @@ static void find_cap(const struct sj_probe *probe, const struct sj_board *board,
     for (size_t i = 0; i < SJ_COUNT(channels) * SJ_COUNT(limits); i++) {
         int number = channels[i / SJ_COUNT(limits)];
         const char *limit = limits[i % SJ_COUNT(limits)];
-        if (sj_path_exists(probe->top, "%s/power%d_%s", board->folder, number, limit)) {
+        if (sj_root_exists(probe->root, "%s/power%d_%s", board->folder, number, limit)) {
             sj_recipe_file(recipe, SJ_FIGURE_CAP, 1e-6, "power%d_%s", number, limit);
             return;
         }
@@ -32,7 +32,7 @@ static struct sj_recipe health_recipe(const struct sj_probe *probe, const struct
     for (size_t i = 0; i < sj_min(heat.count, 2); i++)
         sj_recipe_file(&recipe, SJ_FIGURE_CELSIUS + i, 1e-3, "%s", heat.names[i]);
     sj_names_free(&heat);
-    if (sj_path_exists(probe->top, "%s/fan1_input", board->folder))
+    if (sj_root_exists(probe->root, "%s/fan1_input", board->folder))
         sj_recipe_file(&recipe, SJ_FIGURE_FAN, 1, "fan1_input");
     snprintf(recipe.device, sizeof(recipe.device), "%s", board->parent);
     snprintf(recipe.pids, sizeof(recipe.pids), "%s", board->pids);
@@ -77,7 +77,7 @@ void sj_probe_add_board(struct sj_probe *probe, const struct sj_board *board)
     struct sj_recipe recipe = health_recipe(probe, board);
     struct sj_board keyed = *board;
 
-    if (!sj_path_target(probe, board->parent, keyed.device.key, sizeof(keyed.device.key)))
+    if (!sj_root_target(probe->root, board->parent, keyed.device.key, sizeof(keyed.device.key)))
         snprintf(keyed.device.key, sizeof(keyed.device.key), "%s", board->folder);
     for (size_t i = 0; i < SJ_COUNT(patterns); i++) {
         struct sj_names files = sj_root_list(probe->root, patterns[i], "%s", board->folder);

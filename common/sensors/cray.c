@@ -22,7 +22,7 @@ static void add_part(struct sj_probe *probe, enum sj_kind kind, const char *pref
 {
     uint64_t hz;
 
-    if (!sj_path_exists(probe->top, FOLDER "/%senergy", prefix))
+    if (!sj_root_exists(probe->root, FOLDER "/%senergy", prefix))
         return;
     struct sj_sensor *sensor =
         sj_probe_add(probe, SJ_RANK_CRAY, kind, -1, FOLDER "/%senergy", prefix);

@@ -3,7 +3,6 @@
 #include "sensors/accelerator.h"
 #include "sensors/errand.h"
 #include "sensors/library.h"
-#include "sensors/paths.h"
 
 #define LIBRARY "libdcmi.so"
 #define MAX_CARDS 64
@@ -125,6 +124,6 @@ static void search(struct sj_probe *probe)
 
 void sj_dcmi_probe(struct sj_probe *probe)
 {
-    if (sj_path_matches(probe, "/dev/davinci[0-9]*"))
+    if (sj_root_matches(probe->root, "/dev/davinci[0-9]*"))
         sj_probe_errand(probe, search, SJ_KIND_NPU, LIBRARY);
 }

@@ -21,11 +21,11 @@ static bool already_described(const struct sj_probe *probe, const char *path)
 {
     struct stat file, other;
 
-    if (sj_path_stat(probe->top, path, &file) < 0)
+    if (sj_root_stat(probe->root, path, &file) < 0)
         return false;
     for (size_t i = 0; i < probe->count; i++)
         if (probe->sensors[i].source == probe->source &&
-            sj_path_stat(probe->top, probe->sensors[i].id, &other) == 0 &&
+            sj_root_stat(probe->root, probe->sensors[i].id, &other) == 0 &&
             file.st_dev == other.st_dev && file.st_ino == other.st_ino)
             return true;
     return false;
@@ -74,7 +74,7 @@ static void key_from_path(struct sj_device *device, const char *path)
 static void set_key(const struct sj_probe *probe, struct sj_device *device, const char *parent,
                     const char *path)
 {
-    bool unique = sj_path_target(probe, parent, device->key, sizeof(device->key));
+    bool unique = sj_root_target(probe->root, parent, device->key, sizeof(device->key));
 
     for (size_t i = 0; i < probe->count && unique; i++)
         unique = strcmp(probe->sensors[i].device.key, device->key) != 0;
@@ -133,17 +133,16 @@ static void add(struct sj_probe *probe, const struct sj_description *description
     struct sj_device device = {0};
     char folder[SJ_PATH_BYTES];
 
-    snprintf(folder, sizeof(folder), "%s", path);
-    sj_path_up(folder);
+    snprintf(folder, sizeof(folder), "%.*s", sj_folder_length(path), path);
     /* In a PCI device's own folder, `device` is its id and no link. */
     snprintf(recipe.device, sizeof(recipe.device), "%s%s", folder,
-             sj_path_exists(probe->top, "%s/subsystem_vendor", folder) ? "" : "/device");
+             sj_root_exists(probe->root, "%s/subsystem_vendor", folder) ? "" : "/device");
     snprintf(device.name, sizeof(device.name), "%s%d", description->name, number);
     snprintf(device.product, sizeof(device.product), "%s", description->product);
     snprintf(device.board, sizeof(device.board), "%s", description->board);
     set_key(probe, &device, recipe.device, path);
     add_nodes(probe, &device, description->device_file, folder, recipe.device, number);
-    if (!sj_path_exists(probe->top, "%s/power/runtime_status", recipe.device))
+    if (!sj_root_exists(probe->root, "%s/power/runtime_status", recipe.device))
         *recipe.device = '\0';
 
     struct sj_sensor *sensor =
@@ -157,7 +156,7 @@ static void add(struct sj_probe *probe, const struct sj_description *description
 
 static size_t add_all(struct sj_probe *probe, const struct sj_description *description)
 {
-    struct sj_names paths = sj_path_glob(probe, "%s", description->path);
+    struct sj_names paths = sj_root_glob(probe->root, "%s", description->path);
     size_t count = paths.count;
 
     for (size_t i = 0; i < count; i++)

@@ -6,7 +6,6 @@
 #include "sensors/accelerator.h"
 #include "sensors/board.h"
 #include "sensors/hwmon.h"
-#include "sensors/paths.h"
 #include "sensors/sensors.h"
 
 #define MI300A_PCI_ID "0x74a0"
@@ -27,8 +26,8 @@ static void adjust_amdgpu(const struct sj_probe *probe, struct sj_board *board)
 
     sj_root_line(probe->root, id, sizeof(id), "%s/device", board->parent);
     board->in_package = strcmp(id, MI300A_PCI_ID) == 0 ||
-                        sj_path_exists(probe->top, "%s/in1_input", board->folder) ||
-                        !sj_path_exists(probe->top, "%s/power1_cap", board->folder);
+                        sj_root_exists(probe->root, "%s/in1_input", board->folder) ||
+                        !sj_root_exists(probe->root, "%s/power1_cap", board->folder);
 }
 
 static void adjust_xdna(const struct sj_probe *probe, struct sj_board *board)

@@ -31,7 +31,6 @@ static void leave(struct errand *errand)
     if (errand->probe.full)
         sj_sensor_release(&errand->probe.overflow);
     free(errand->probe.sensors);
-    sj_close(errand->probe.top);
     sj_root_destroy(errand->root);
     free(errand);
 }
@@ -50,17 +49,13 @@ static struct errand *start(const struct sj_probe *probe, void (*search)(struct 
                             pthread_t *thread)
 {
     struct errand *errand = calloc(1, sizeof(*errand));
-    char top[32];
 
     if (!errand)
         return NULL;
-    snprintf(top, sizeof(top), "/proc/self/fd/%d", probe->top);
-    errand->root = sj_root_create(top, NULL);
+    errand->root = sj_root_share(probe->root);
     errand->search = search;
-    errand->probe = (struct sj_probe){.root = errand->root,
-                                      .top = errand->root ? sj_root_open(errand->root, "/.") : -1,
-                                      .source = probe->source};
-    if (errand->probe.top >= 0 && sj_thread_start(thread, "sjoule-search", run, errand) == 0)
+    errand->probe = (struct sj_probe){.root = errand->root, .source = probe->source};
+    if (sj_thread_start(thread, "sjoule-search", run, errand) == 0)
         return errand;
     errand->left = true;
     leave(errand);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "sensors/accelerator.h"
 #include "sensors/board.h"
-#include "sensors/paths.h"
 
 static const struct family {
     const char *class, *prefix; /* of the management device */
@@ -32,7 +31,7 @@ static void add_board(struct sj_probe *probe, const struct family *family, const
     snprintf(board.device.product, sizeof(board.device.product), "%s", family->product);
     sj_device_add_nodes(probe, &board.device, "%s%d", family->files, number);
     sj_device_add_nodes(probe, &board.device, "%s%dpe*", family->files, number);
-    struct sj_names folders = sj_path_glob(probe, "%s/hwmon/hwmon[0-9]*", parent);
+    struct sj_names folders = sj_root_glob(probe->root, "%s/hwmon/hwmon[0-9]*", parent);
     for (size_t i = 0; i < folders.count; i++) {
         board.folder = folders.names[i];
         sj_probe_add_board(probe, &board);

@@ -22,7 +22,7 @@ int sj_library_start(const struct sj_probe *probe, struct sj_library *library, v
     int (*init)(void);
 
     for (const char *const *file = library->files; *file && !handle; file++)
-        handle = sj_library_open(probe->top, *file, file == library->files ? err : NULL);
+        handle = sj_library_open(probe->root, *file, file == library->files ? err : NULL);
     if (!handle || bind_symbol(handle, &(struct sj_symbol){.name = library->init}, &init, err) < 0)
         return -1;
     for (const struct sj_symbol *symbol = library->symbols; symbol->name; symbol++)

@@ -27,6 +27,6 @@ int sj_library_start(const struct sj_probe *probe, struct sj_library *library, v
 
 /* dlopen(), on the live machine only: a library tells nothing about a captured tree. In a file of
  * its own, so that tests can put a stand-in in its place. */
-void *sj_library_open(int top, const char *file, struct sj_error *err);
+void *sj_library_open(const struct sj_root *root, const char *file, struct sj_error *err);
 
 #endif

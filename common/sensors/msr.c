@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* RAPL registers of Intel and AMD, through the msr or the msr-safe driver. */
+#include "sensors/msr.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +11,7 @@
 
 #define INTEL_UNITS 0x606
 #define INTEL_PACKAGE 0x611
+#define INTEL_PACKAGE_INFO 0x614
 #define INTEL_DRAM 0x619
 #define INTEL_CORES 0x639
 #define INTEL_GRAPHICS 0x641
@@ -16,6 +19,18 @@
 #define AMD_UNITS 0xC0010299
 #define AMD_CORE 0xC001029A
 #define AMD_PACKAGE 0xC001029B
+
+const uint32_t sj_msr_registers[] = {INTEL_UNITS,
+                                     INTEL_PACKAGE,
+                                     INTEL_PACKAGE_INFO,
+                                     INTEL_DRAM,
+                                     INTEL_CORES,
+                                     INTEL_GRAPHICS,
+                                     INTEL_PLATFORM,
+                                     AMD_UNITS,
+                                     AMD_CORE,
+                                     AMD_PACKAGE,
+                                     0};
 
 enum quirk {
     FIXED_DRAM = 1,   /* DRAM counts 2^-16 J, whatever the unit register says */
@@ -60,19 +75,44 @@ struct device {
     unsigned unit_bits;
 };
 
-static int read_register(int fd, uint64_t address, uint64_t *value)
+static int read_captured(int folder, uint64_t address, uint64_t *value)
+{
+    char name[16];
+
+    snprintf(name, sizeof(name), SJ_MSR_FILE, (unsigned)address);
+    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    int rc = fd < 0 ? -1 : sj_pread_u64(fd, value);
+    sj_close(fd);
+    if (rc < 0)
+        errno = EIO;
+    return rc;
+}
+
+int sj_msr_read(int fd, uint64_t address, uint64_t *value)
 {
     ssize_t length = pread(fd, value, sizeof(*value), (off_t)address);
 
+    if (length < 0 && errno == EISDIR)
+        return read_captured(fd, address, value);
     if (length >= 0 && length != sizeof(*value))
         errno = EIO;
     return length == sizeof(*value) ? 0 : -1;
 }
 
+uint64_t sj_msr_rated_uw(const struct sj_sensor *sensor)
+{
+    uint64_t units, info;
+
+    if (sensor->address != INTEL_PACKAGE || sj_msr_read(sensor->fd, INTEL_UNITS, &units) < 0 ||
+        sj_msr_read(sensor->fd, INTEL_PACKAGE_INFO, &info) < 0)
+        return 0;
+    return (info & 0x7FFF) * SJ_MICRO >> (units & 0xF);
+}
+
 /* Only the low half counts on Intel. Zen 4 fills all 64 bits, and its low half is right too. */
 static int read_energy(const struct sj_sensor *sensor, struct sj_reading *reading)
 {
-    int rc = read_register(sensor->fd, sensor->address, &reading->raw);
+    int rc = sj_msr_read(sensor->fd, sensor->address, &reading->raw);
 
     reading->raw &= UINT32_MAX;
     return rc;
@@ -91,7 +131,7 @@ static bool open_device(struct device *device, int cpu, uint64_t units_address, 
         uint64_t units = 0;
         snprintf(device->path, sizeof(device->path), "/dev/cpu/%d/%s", cpu, drivers[i]);
         device->fd = sj_root_open(device->probe->root, "%s", device->path);
-        if (device->fd >= 0 && read_register(device->fd, units_address, &units) == 0) {
+        if (device->fd >= 0 && sj_msr_read(device->fd, units_address, &units) == 0) {
             if ((device->unit_bits = units >> 8 & 0x1F))
                 return true;
             errno = EIO; /* virtual machines read 0 for registers that they lack */
@@ -140,7 +180,7 @@ static void add_if_present(const struct device *device, enum sj_kind kind, uint6
 {
     uint64_t value = 0;
 
-    if (read_register(device->fd, address, &value) == 0 ? (uint32_t)value != 0 : errno == EACCES)
+    if (sj_msr_read(device->fd, address, &value) == 0 ? (uint32_t)value != 0 : errno == EACCES)
         add(device, kind, address, micro);
 }
 

@@ -6,7 +6,6 @@
 #include "sensors/accelerator.h"
 #include "sensors/errand.h"
 #include "sensors/library.h"
-#include "sensors/paths.h"
 
 #define LIBRARY "libnvidia-ml.so.1"
 #define GPUS "/proc/driver/nvidia/gpus"
@@ -71,12 +70,12 @@ struct gpu {
     void *handle;
 };
 
-static bool asleep(int top, const char *address)
+static bool asleep(const struct sj_root *root, const char *address)
 {
     char device[SJ_PATH_BYTES];
 
     snprintf(device, sizeof(device), PCI "/%s", address);
-    return sj_path_asleep(top, device);
+    return sj_device_asleep(root, device);
 }
 
 static struct sj_maybe ask(int (*call)(void *, unsigned *), void *handle, double scale)
@@ -106,7 +105,7 @@ static int read_gpu(const struct sj_sensor *sensor, struct sj_reading *reading)
     const struct gpu *gpu = sensor->context;
     unsigned long long millijoules = 0;
 
-    if (asleep(sensor->fd, sensor->device.key)) {
+    if (asleep(sensor->root, sensor->device.key)) {
         errno = SJ_EASLEEP;
         return -1;
     }
@@ -167,7 +166,7 @@ static void add_gpu(struct sj_probe *probe, const struct calls *nvml, const char
     unsigned minor;
 
     snprintf(id, sizeof(id), LIBRARY ":%s", address);
-    if (asleep(probe->top, address)) {
+    if (asleep(probe->root, address)) {
         sj_probe_add_broken(probe, SJ_KIND_GPU, id, sj_fault_text(SJ_FAULT_ASLEEP));
         return;
     }
@@ -193,7 +192,7 @@ static int start(const struct sj_probe *probe, const struct sj_names *addresses,
                  struct sj_error *err)
 {
     for (size_t i = 0; i < addresses->count && library.started_in != getpid(); i++) {
-        if (asleep(probe->top, addresses->names[i])) {
+        if (asleep(probe->root, addresses->names[i])) {
             sj_errprintf(err, "starting it would wake %s", addresses->names[i]);
             return -1;
         }
@@ -217,6 +216,6 @@ static void search(struct sj_probe *probe)
 
 void sj_nvml_probe(struct sj_probe *probe)
 {
-    if (sj_path_matches(probe, GPUS "/*"))
+    if (sj_root_matches(probe->root, GPUS "/*"))
         sj_probe_errand(probe, search, SJ_KIND_GPU, LIBRARY);
 }

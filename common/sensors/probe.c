@@ -2,7 +2,6 @@
 /* The table that sources add their sensors to. */
 #include "sensors/probe.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,18 +119,31 @@ void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *se
                               int (*read)(const struct sj_sensor *, struct sj_reading *),
                               const void *context, size_t size)
 {
-    if ((sensor->context = malloc(size)))
-        memcpy(sensor->context, context, size);
-    sj_sensor_attach(sensor, sensor->context ? fcntl(probe->top, F_DUPFD_CLOEXEC, 0) : -1, read);
+    if (!(sensor->context = malloc(size))) {
+        sj_sensor_exclude(sensor, SJ_USE_BROKEN, "%m");
+        return;
+    }
+    memcpy(sensor->context, context, size);
+    sensor->root = sj_root_share(probe->root);
+    sensor->read = read;
 }
 
 void sj_sensor_release(struct sj_sensor *sensor)
 {
     sj_close(sensor->fd);
     free(sensor->context);
+    sj_root_destroy(sensor->root);
+    sensor->root = NULL;
     sensor->fd = -1;
     sensor->context = NULL;
     sensor->read = NULL;
+}
+
+int sj_folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? (int)(slash - path) : 0;
 }
 
 void sj_probe_exclude_repeat(struct sj_probe *probe, struct sj_sensor *sensor)

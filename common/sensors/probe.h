@@ -8,6 +8,8 @@
 #include "machine/topology.h"
 #include "sensors/sensor.h"
 
+#define SJ_PATH_BYTES 256
+
 /* Best first. powercap leads because the kernel knows each model's units, and it reads on any CPU
  * of the package where an MSR device interrupts a fixed one. */
 enum sj_rank {
@@ -30,7 +32,6 @@ enum sj_rank {
 
 struct sj_probe {
     const struct sj_root *root;
-    int top; /* a descriptor of the root's folder */
     const struct sj_options *options;
     const struct sj_topology *topology;
     struct sj_cpuinfo cpu;
@@ -64,7 +65,7 @@ void sj_sensor_attach_file(const struct sj_probe *probe, struct sj_sensor *senso
 /* The same where that number is microwatts, which firmware takes its time to give. */
 void sj_sensor_attach_gauge(const struct sj_probe *probe, struct sj_sensor *sensor);
 
-/* The same for a reader that finds a copy of `context` in the sensor, and the root in its fd. */
+/* The same for a reader that finds a copy of `context` and the root in the sensor. */
 void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *sensor,
                               int (*read)(const struct sj_sensor *, struct sj_reading *),
                               const void *context, size_t size);
@@ -81,6 +82,9 @@ void sj_sensor_only_show(struct sj_sensor *sensor, const char *reason);
 
 /* Rule a sensor out if one before it, of the same rank and kind, has its package or core. */
 void sj_probe_exclude_repeat(struct sj_probe *probe, struct sj_sensor *sensor);
+
+/* Of the part of a path before its last slash. */
+int sj_folder_length(const char *path);
 
 void sj_powercap_probe(struct sj_probe *probe);
 void sj_msr_probe(struct sj_probe *probe);

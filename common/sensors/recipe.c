@@ -53,26 +53,25 @@ static bool take_raw(const struct sj_recipe *recipe, const char *text, uint64_t 
 static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *own,
                                    const struct sj_recipe_figure *figure)
 {
-    char folder[SJ_PATH_BYTES], path[2 * SJ_PATH_BYTES], other[TEXT_BYTES];
+    char path[2 * SJ_PATH_BYTES], other[TEXT_BYTES];
     double value;
 
     if (*figure->field.file) {
-        snprintf(folder, sizeof(folder), "%s", sensor->id);
-        sj_path_up(folder);
-        snprintf(path, sizeof(path), "%s/%s", folder, figure->field.file);
-        sj_path_read(sensor->fd, path, other, sizeof(other));
+        snprintf(path, sizeof(path), "%.*s/%s", sj_folder_length(sensor->id), sensor->id,
+                 figure->field.file);
+        sj_root_text(sensor->root, path, other, sizeof(other));
     }
     if (!number_at(*figure->field.file ? other : own, figure->field.index, &value))
         return (struct sj_maybe){0};
     return sj_known(value * figure->scale);
 }
 
-static void read_pids(int top, const char *path, struct sj_health *health)
+static void read_pids(const struct sj_root *root, const char *path, struct sj_health *health)
 {
     char text[TEXT_BYTES];
     uint64_t pid;
 
-    sj_path_read(top, path, text, sizeof(text));
+    sj_root_text(root, path, text, sizeof(text));
     for (const char *at = text; sj_scan_u64(&at, &pid) && *at++ == '\n';)
         sj_health_add_owner(health, pid);
 }
@@ -99,7 +98,7 @@ static struct sj_health health_of(const struct sj_sensor *sensor, const struct s
 
     sj_health_add_owner(&health, (uint64_t)within(figures[SJ_FIGURE_PID], 1, INT32_MAX).value);
     if (*recipe->pids)
-        read_pids(sensor->fd, recipe->pids, &health);
+        read_pids(sensor->root, recipe->pids, &health);
     return health;
 }
 
@@ -109,11 +108,11 @@ static int read_recipe(const struct sj_sensor *sensor, struct sj_reading *readin
     struct sj_maybe figures[SJ_FIGURES] = {0};
     char own[TEXT_BYTES];
 
-    if (*recipe->device && sj_path_asleep(sensor->fd, recipe->device)) {
+    if (*recipe->device && sj_device_asleep(sensor->root, recipe->device)) {
         errno = SJ_EASLEEP;
         return -1;
     }
-    if (sj_path_read(sensor->fd, sensor->id, own, sizeof(own)) < 0)
+    if (sj_root_text(sensor->root, sensor->id, own, sizeof(own)) < 0)
         return -1;
     bool whole = take_raw(recipe, own, &reading->raw);
     for (size_t i = 0; i < SJ_FIGURES && whole; i++) {

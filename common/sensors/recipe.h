@@ -3,7 +3,7 @@
 #ifndef SJOULE_SENSORS_RECIPE_H
 #define SJOULE_SENSORS_RECIPE_H
 
-#include "sensors/paths.h"
+#include "sensors/probe.h"
 
 enum sj_figure {
     SJ_FIGURE_WATTS,

@@ -4,6 +4,7 @@
 #define SJOULE_SENSORS_SENSOR_H
 
 #include "base/options.h"
+#include "base/root.h"
 #include "sensors/counter.h"
 
 enum sj_kind {
@@ -49,7 +50,8 @@ struct sj_sensor {
     int (*read)(const struct sj_sensor *sensor, struct sj_reading *reading);
     int fd;
     uint64_t address;
-    void *context; /* from malloc, and freed when fd is closed */
+    void *context;        /* from malloc, and freed when fd is closed */
+    struct sj_root *root; /* for a reader that opens its files afresh */
 };
 
 static inline bool sj_kind_is_accelerator(enum sj_kind kind)

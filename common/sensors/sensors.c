@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "sensors/choose.h"
+#include "sensors/msr.h"
 #include "sensors/probe.h"
 
 #define FIRST_READ_NS (2 * SJ_SECOND)
@@ -38,6 +39,25 @@ const char *sj_kind_name(enum sj_kind kind)
     };
 
     return names[kind];
+}
+
+struct sj_maybe sj_sensor_rated_watts(const struct sj_root *root, const struct sj_sensor *sensor)
+{
+    static const char *const files[SJ_SOURCES] = {
+        [SJ_SOURCE_POWERCAP] = "constraint_0_max_power_uw",
+        [SJ_SOURCE_AMD_HSMP] = "power1_cap",
+        [SJ_SOURCE_GRACE] = "power1_cap",
+    };
+    uint64_t uw = 0;
+
+    if (sensor->kind != SJ_KIND_CPU)
+        return (struct sj_maybe){0};
+    if (sensor->source == SJ_SOURCE_MSR)
+        uw = sj_msr_rated_uw(sensor);
+    else if (files[sensor->source])
+        sj_root_u64(root, &uw, "%.*s/%s", sj_folder_length(sensor->id), sensor->id,
+                    files[sensor->source]);
+    return (struct sj_maybe){uw > 0, (double)uw / 1e6};
 }
 
 /* What is wrong with a first reading; NULL if nothing. */
@@ -73,12 +93,12 @@ static void judge(struct sj_sensor *sensor, struct sj_reading reading)
     sj_sensor_exclude(sensor, sensor->failing ? SJ_USE_CANDIDATE : SJ_USE_BROKEN, "%s", reason);
 }
 
-struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_topology *topology,
-                                   const struct sj_options *options, unsigned suspects,
-                                   struct sj_error *err)
+struct sj_sensors *sj_sensors_find_all(const struct sj_root *root,
+                                       const struct sj_topology *topology,
+                                       const struct sj_options *options, unsigned suspects,
+                                       struct sj_error *err)
 {
     struct sj_probe probe = {.root = root,
-                             .top = sj_root_open(root, "/."),
                              .options = options,
                              .topology = topology,
                              .cpu = sj_cpuinfo_read(root),
@@ -88,7 +108,6 @@ struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_t
     for (probe.source = 0; sensors && probe.source < SJ_SOURCES; probe.source++)
         if (options->sources & 1U << probe.source)
             sources[probe.source](&probe);
-    sj_close(probe.top);
     if (!sensors || !(sensors->sampler = sj_sampler_create(probe.sensors, probe.count)) ||
         probe.full) {
         if (probe.full)
@@ -109,7 +128,17 @@ struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_t
     sj_choose(sensors->table, sensors->count, topology);
     sensors->coverage = sj_summarize(sensors->table, sensors->count, topology, options,
                                      sensors->summary, sizeof(sensors->summary));
-    sj_sampler_close_unused(sensors->sampler);
+    return sensors;
+}
+
+struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_topology *topology,
+                                   const struct sj_options *options, unsigned suspects,
+                                   struct sj_error *err)
+{
+    struct sj_sensors *sensors = sj_sensors_find_all(root, topology, options, suspects, err);
+
+    if (sensors)
+        sj_sampler_close_unused(sensors->sampler);
     return sensors;
 }
 

@@ -14,6 +14,12 @@ struct sj_sensors;
 struct sj_sensors *sj_sensors_find(const struct sj_root *root, const struct sj_topology *topology,
                                    const struct sj_options *options, unsigned suspects,
                                    struct sj_error *err);
+
+/* The same, and those that do not count stay open, to be read as SJ_BATCH_REST. */
+struct sj_sensors *sj_sensors_find_all(const struct sj_root *root,
+                                       const struct sj_topology *topology,
+                                       const struct sj_options *options, unsigned suspects,
+                                       struct sj_error *err);
 void sj_sensors_destroy(struct sj_sensors *sensors);
 
 size_t sj_sensors_count(const struct sj_sensors *sensors);
@@ -30,6 +36,9 @@ enum sj_coverage {
 
 /* One line: what is measured and through what, and the cause of what is not. */
 enum sj_coverage sj_sensors_summary(const struct sj_sensors *sensors, const char **line);
+
+/* The power that the package of a CPU sensor is rated for, where its source tells. */
+struct sj_maybe sj_sensor_rated_watts(const struct sj_root *root, const struct sj_sensor *sensor);
 
 const char *sj_kind_name(enum sj_kind kind);
 

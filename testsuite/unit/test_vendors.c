@@ -22,12 +22,12 @@ static void *open_stand_in(const char *file)
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): named by the linker
-void *__real_sj_library_open(int top, const char *file, struct sj_error *err);
+void *__real_sj_library_open(const struct sj_root *root, const char *file, struct sj_error *err);
 
-void *__wrap_sj_library_open(int top, const char *file, struct sj_error *err)
+void *__wrap_sj_library_open(const struct sj_root *root, const char *file, struct sj_error *err)
 {
     opens++;
-    return standing_in ? open_stand_in(file) : __real_sj_library_open(top, file, err);
+    return standing_in ? open_stand_in(file) : __real_sj_library_open(root, file, err);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
