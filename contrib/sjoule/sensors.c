@@ -8,17 +8,25 @@
 
 #include "machine/cpuinfo.h"
 #include "machine/nodes.h"
+#include "sjoule/capture/capture.h"
+#include "sjoule/capture/unpack.h"
 #include "sjoule/command.h"
 
 static const char usage[] =
     "Usage: sjoule sensors [OPTION]...\n\n"
     "List this machine's energy sensors, which of them count, and why the rest do not.\n"
     "Most sensors can be read by root only.\n\n"
-    "  -a, --all        list each core's counter too\n"
-    "      --conf FILE  use FILE in place of the site's sjoule.conf\n"
-    "      --json       print everything as JSON, with the machine's topology\n"
-    "      --root DIR   read a captured tree, or a container's view of its host\n"
-    "  -h, --help       show this text\n";
+    "  -a, --all           list each core's counter too\n"
+    "      --capture FILE  save the files that were read as a .tar.gz, for a bug report\n"
+    "      --conf FILE     use FILE in place of the site's sjoule.conf\n"
+    "      --json          print everything as JSON, with the machine's topology\n"
+    "      --root PATH     read a capture, or a container's view of its host\n"
+    "  -h, --help          show this text\n";
+
+struct request {
+    const char *root, *capture;
+    bool json, all;
+};
 
 struct survey {
     struct sj_root *root;
@@ -49,11 +57,6 @@ static struct values values_of(const struct sj_sensors *sensors, size_t index)
 static bool counts(const struct sj_sensor *sensor)
 {
     return sensor->use == SJ_USE_COUNTED && !sensor->failing;
-}
-
-static json_t *json_unless_empty(const char *text)
-{
-    return *text ? json_text(text) : json_null();
 }
 
 static json_t *json_id(int id)
@@ -98,7 +101,7 @@ static json_t *json_machine(const struct survey *survey)
         json_array_append_new(sockets,
                               json_pack("{si so}", "id", package, "cpus", json_cpus(&cpus)));
     }
-    return json_pack("{so si si si so so}", "processor", json_unless_empty(cpu.name), "cpus",
+    return json_pack("{so si si si so so}", "processor", json_text_or_null(cpu.name), "cpus",
                      sj_cpuset_count(sj_topology_cpus(topology)), "cores",
                      sj_cpuset_count(sj_topology_cores(topology)), "dies",
                      sj_cpuset_count(sj_topology_dies(topology)), "sockets", sockets, "numa_nodes",
@@ -118,7 +121,7 @@ static json_t *json_device(const struct sj_device *device, const struct sj_healt
     for (uint32_t i = 0; i < health->nowners; i++)
         json_array_append_new(owners, json_integer(health->owners[i]));
     return json_pack("{so so so so so s[oo] so so so so}", "key", json_text(device->key), "product",
-                     json_unless_empty(device->product), "board", json_unless_empty(device->board),
+                     json_text_or_null(device->product), "board", json_text_or_null(device->board),
                      "product_id", json_figure(health->product_id), "cap_watts",
                      json_figure(health->cap_watts), "celsius", json_figure(health->celsius[0]),
                      json_figure(health->celsius[1]), "fan_rpm", json_figure(health->fan_rpm),
@@ -132,11 +135,11 @@ static json_t *json_sensor(const struct sj_sensors *sensors, size_t index)
     struct values values = values_of(sensors, index);
     json_t *object =
         json_pack("{ss so so si so sb sb sb ss so so}", "kind", sj_kind_name(sensor->kind), "name",
-                  json_unless_empty(sensor->device.name), "socket", json_id(sensor->package), "die",
+                  json_text_or_null(sensor->device.name), "socket", json_id(sensor->package), "die",
                   sensor->die, "cpu", json_id(sensor->cpu), "counted", counts(sensor), "weighs",
                   sensor->use == SJ_USE_WEIGHS, "shown", sensor->use == SJ_USE_SHOWN, "source",
                   sj_source_name(sensor->source), "path", json_text(sensor->id), "note",
-                  json_unless_empty(sensor->note));
+                  json_text_or_null(sensor->note));
 
     if (!sensor->scale.gauge)
         json_object_set_new(object, "joules", json_figure(values.joules));
@@ -226,19 +229,25 @@ static int show_table(const struct survey *survey, bool all)
     return EXIT_SUCCESS;
 }
 
-static int run(const char *root, const struct sj_options *options, bool json, bool all)
+static int run(const struct request *request, const struct sj_options *options)
 {
+    const char *folder = root_folder(request->root);
     struct sj_error err = {"out of memory"};
     struct survey survey = {0};
     int status;
 
-    if (!(survey.root = sj_root_create(root, &err)) ||
-        !(survey.topology = sj_topology_read(survey.root, &err)) ||
+    if (!folder)
+        return EXIT_FAILURE;
+    if ((survey.root = sj_root_create(folder, &err)) && request->capture)
+        capture_begin(survey.root);
+    if (!survey.root || !(survey.topology = sj_topology_read(survey.root, &err)) ||
         !(survey.nodes = sj_numa_nodes_read(survey.root, survey.topology)) ||
         !(survey.sensors = sj_sensors_find(survey.root, survey.topology, options, 0, &err)))
         status = complain("%s", err.text);
+    else if (request->capture)
+        status = capture_write(survey.root, folder, survey.sensors, request->capture);
     else
-        status = json ? show_json(&survey) : show_table(&survey, all);
+        status = request->json ? show_json(&survey) : show_table(&survey, request->all);
     sj_sensors_destroy(survey.sensors);
     sj_numa_nodes_destroy(survey.nodes);
     sj_topology_destroy(survey.topology);
@@ -249,27 +258,34 @@ static int run(const char *root, const struct sj_options *options, bool json, bo
 int cmd_sensors(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"all", no_argument, NULL, 'a'},  {"conf", required_argument, NULL, 'c'},
-        {"json", no_argument, NULL, 'j'}, {"root", required_argument, NULL, 'r'},
-        {"help", no_argument, NULL, 'h'}, {0},
+        {"all", no_argument, NULL, 'a'},
+        {"conf", required_argument, NULL, 'c'},
+        {"json", no_argument, NULL, 'j'},
+        {"root", required_argument, NULL, 'r'},
+        {"help", no_argument, NULL, 'h'},
+        {"capture", required_argument, NULL, 'C'},
+        {0},
     };
-    const char *root = "/", *conf = NULL;
-    bool json = false, all = false;
+    struct request request = {.root = "/"};
+    const char *conf = NULL;
     struct sj_options options;
 
     for (int flag; (flag = getopt_long(argc, argv, "ah", flags, NULL)) != -1;) {
         switch (flag) {
         case 'a':
-            all = true;
+            request.all = true;
             break;
         case 'c':
             conf = optarg;
             break;
         case 'j':
-            json = true;
+            request.json = true;
             break;
         case 'r':
-            root = optarg;
+            request.root = optarg;
+            break;
+        case 'C':
+            request.capture = optarg;
             break;
         case 'h':
             fputs(usage, stdout);
@@ -280,5 +296,5 @@ int cmd_sensors(int argc, char **argv)
     }
     if (optind < argc)
         return usage_error("sensors", argv[optind]);
-    return load_options(&options, conf) < 0 ? EXIT_FAILURE : run(root, &options, json, all);
+    return load_options(&options, conf) < 0 ? EXIT_FAILURE : run(&request, &options);
 }

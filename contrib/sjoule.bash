@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=bash
+# Bash completion for sjoule. Commands and options are taken from its --help.
+
+# Offer those of the words on standard input that start with $1. They are never evaluated.
+_sjoule_offer() {
+	local word
+	while IFS= read -r word; do
+		[[ $word && $word == "$1"* ]] && COMPREPLY+=("$word")
+	done
+	return 0
+}
+
+# Print "OPTION VALUE" for each long and short option of a help text; VALUE is empty if it has none.
+_sjoule_options() {
+	local line name
+	while IFS= read -r line; do
+		[[ $line =~ ^\ +((-[[:alnum:]]),\ )?(--[[:alnum:]-]+)([\ =]([^ ]+))? ]] || continue
+		for name in "${BASH_REMATCH[3]}" "${BASH_REMATCH[2]}"; do
+			[[ $name ]] && printf '%s %s\n' "$name" "${BASH_REMATCH[5]}"
+		done
+	done
+}
+
+# Print the choices for an option's value, by the value's name in the help text.
+_sjoule_values() {
+	case $1 in
+	*\|*) printf '%s\n' "${1//|/$'\n'}" ;;
+	USER*) compgen -u ;;
+	ID | JOB*) timeout 2 squeue --me -ho %A ;;
+	NODE*) timeout 2 sinfo -hNo %N ;;
+	PARTITION*) timeout 2 sinfo -ho %R ;;
+	esac 2>/dev/null
+}
+
+_sjoule() {
+	local cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD - 1]} help options name value
+	local program=${1/#\~\//$HOME/}
+	COMPREPLY=()
+	if ((COMP_CWORD == 1)); then
+		_sjoule_offer "$cur" < <("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p'
+			printf '%s\n' --help --version)
+		return
+	fi
+	# Bash makes three words of --option=value.
+	if [[ $cur == = ]]; then
+		cur=
+	elif [[ $prev == = ]]; then
+		prev=${COMP_WORDS[COMP_CWORD - 2]}
+	fi
+	help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null) || return 0
+	options=$(_sjoule_options <<<"$help")
+	while read -r name value; do
+		[[ $name == "$prev" && $value ]] && break
+	done <<<"$options"
+	if [[ $value == @(FILE|DIR|PATH)* ]]; then
+		compopt -o default 2>/dev/null
+	elif [[ $value ]]; then
+		_sjoule_offer "$cur" < <(_sjoule_values "$value")
+	elif [[ $prev == -- ]]; then
+		_sjoule_offer "$cur" < <(compgen -c -- "$cur")
+	elif [[ $cur == -* ]]; then
+		_sjoule_offer "$cur" < <(grep -o '^--[^ ]*' <<<"$options")
+	elif [[ ${COMP_WORDS[1]} == job ]]; then
+		_sjoule_offer "$cur" < <(_sjoule_values ID)
+	else
+		compopt -o default 2>/dev/null
+	fi
+	return 0
+}
+
+complete -F _sjoule sjoule
