@@ -31,8 +31,8 @@ static inline uint64_t sj_tally_bytes(const struct sj_tally *tally)
 
 /* A process or a thread. Commands and names are users' bytes: not always UTF-8 or printable. */
 struct sj_actor {
-    int pid, tid;        /* equal for a process */
-    uint32_t threads;    /* of a process: at least so many */
+    int pid, tid;     /* equal for a process */
+    uint32_t threads; /* of a process: at least so many */
     bool has_cpu_time;
     uint64_t cpu_ns;
     uint64_t migrations; /* between nodes: those that samples or context switches showed */
@@ -84,10 +84,10 @@ struct sj_profile {
     uint64_t began_ns;    /* the start on the timelines' clock; 0 to take their first slot */
     uint64_t duration_ns; /* 0 is unknown */
     uint64_t counts[SJ_COUNTS];
-    char partial[200];    /* why part of the input is missing; empty if none is */
-    char unsampled[320];  /* why there are no samples, such as a sampler's error; or empty */
-    bool has_cpu_time;    /* node_cpu_ns was measured */
-    bool has_placement;   /* the next three were, at the peak of resident memory */
+    char partial[200];   /* why part of the input is missing; empty if none is */
+    char unsampled[320]; /* why there are no samples, such as a sampler's error; or empty */
+    bool has_cpu_time;   /* node_cpu_ns was measured */
+    bool has_placement;  /* the next three were, at the peak of resident memory */
     uint64_t placed_local_bytes, placed_remote_bytes, node_placed_bytes[SJ_MAX_NODES];
     uint64_t node_cpu_ns[SJ_MAX_NODES];
     struct sj_timeline watts;     /* sj_timeline_add(&watts, sj_now_ns(), watts, seconds) */

@@ -37,6 +37,9 @@ struct sj_stream_hooks {
      * address tells it. May change and reorder them, and call the same two functions. Returns how
      * many to keep, from the front. */
     size_t (*resolve)(void *arg, struct sj_sample *samples, size_t count);
+
+    /* A sample has entered the profile's total. */
+    void (*tallied)(void *arg, const struct sj_sample *sample);
     void *arg;
 
     size_t max_switches; /* kept for each CPU until its AUX data comes; 0 for 8192 */
