@@ -10,6 +10,7 @@
 #include "sjoule/runs/verdict.h"
 
 #define MAX_STATES 16
+#define LABEL_WIDTH 13
 
 struct phrase summary_label(const struct summary *summary)
 {
@@ -49,10 +50,11 @@ struct phrase summary_caveat(const struct summary *summary)
 
 static struct libscols_table *facts_create(void)
 {
-    static const struct column columns[] = {{"", 0}, {"", 0}};
+    static const struct column columns[] = {{"", SCOLS_FL_STRICTWIDTH}, {"", 0}};
     struct libscols_table *table = table_create(columns, SJ_COUNT(columns));
 
     scols_table_enable_noheadings(table, 1);
+    scols_column_set_whint(scols_table_get_column(table, 0), LABEL_WIDTH);
     return table;
 }
 
@@ -146,15 +148,17 @@ static void say_resources(struct libscols_table *facts, const struct summary *su
 {
     const struct run *sum = &summary->sum;
     double core_seconds = 0;
+    bool array = sum->array_job_id.known && !sum->array_task_id.known;
 
-    if (sum->nodes) {
+    /* Tasks share nodes, so their sum is no count of machines. */
+    if (sum->nodes && !array)
         say(facts, "Resources", "%u node%s%s", sum->nodes, plural(sum->nodes),
             *sum->node_list
                 ? phrase_of(strlen(sum->node_list) > 60 ? " (%.60s...)" : " (%s)", sum->node_list)
                       .text
                 : "");
-        say(facts, "Resources", "%u CPU%s", sum->cpus, plural(sum->cpus));
-    }
+        if (sum->cpus)
+        say(facts, "Resources", "%u CPU%s%s", sum->cpus, plural(sum->cpus), array ? " over all tasks" : "");
     if (sum->memory_mib.value)
         say(facts, "Resources", "%s", bytes_phrase(sum->memory_mib.value * 1048576).text);
     if (sum->gpus.value)
@@ -215,7 +219,7 @@ static void say_coverage(struct libscols_table *facts, const struct summary *sum
         bool unused =
             (part == SJ_PART_GPU && !sum->gpus.value) || (part == SJ_PART_NPU && !sum->npus.value);
         if (!sum->usage.tres[part].known && !unused)
-            say(facts, "No figure for", "%s", part_title(part));
+            say(facts, "Not measured", "%s", part_title(part));
     }
 }
 
@@ -241,7 +245,7 @@ static void say_numa(struct libscols_table *facts, const struct run_usage *usage
     static const char *const reaches[] = {"local", "same socket", "other socket", "without CPUs"};
     struct sj_maybe score = run_numa_score(usage), placement = run_placement(usage);
 
-    say(facts, "NUMA score", score.known ? "%.2f (1 is all local)" : "-", score.value);
+    say(facts, "NUMA score", score.known ? "%.2f (1 is all local)" : "not measured", score.value);
     for (size_t i = 0; i < SJ_COUNT(reaches); i++)
         if (usage->tres[SJ_TRES_NUMA_LOCAL + i].value)
             say(facts, "NUMA traffic", "%s %s",
@@ -261,7 +265,7 @@ struct libscols_table *energy_facts(const struct summary *summary)
     double joules = sum->usage.joules.value;
 
     if (!sum->usage.joules.known) {
-        say(facts, "Energy", "-");
+        say(facts, "Energy", "not measured");
     } else {
         say(facts, "Energy", "%.0f J (%s)%s", joules,
             round_phrase(joules / JOULES_PER_KWH, "kWh").text, sum->end ? "" : " so far");

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "sjoule/job/summary.h"
+#include "sjoule/report/calendar.h"
 #include "sjoule/report/memory.h"
 #include "sjoule/runs/verdict.h"
 
@@ -82,13 +83,14 @@ static void add_item(struct libscols_table *table, const struct item *item)
                item->step ? item->step->id : "");
     table_text(row, 1, run.name);
     table_text(row, 2, run.state);
-    table_cell(row, 3, "%u", run.nodes);
-    table_text(row, 4, duration_phrase(run.elapsed_seconds).text);
-    table_figure(row, 5, "%.0f", usage->joules);
-    table_figure(row, 6, "%.0f", run.average_watts);
-    table_figure(row, 7, "%.0f%%", idle);
-    table_figure(row, 8, "%.2f", run_numa_score(usage));
-    table_text(row, 9,
+    table_text(row, 3, run.start ? time_text(run.start, "%F %T").text : "");
+    table_cell(row, 4, "%u", run.nodes);
+    table_text(row, 5, duration_phrase(run.elapsed_seconds).text);
+    table_figure(row, 6, "%.0f", usage->joules);
+    table_figure(row, 7, "%.0f", run.average_watts);
+    table_figure(row, 8, "%.0f%%", idle);
+    table_figure(row, 9, "%.2f", run_numa_score(usage));
+    table_text(row, 10,
                run.reason && !usage->joules.known ? run_reason_name(run.reason)
                                                   : run_coverage_name(run.coverage));
 }
@@ -101,7 +103,8 @@ static struct libscols_table *items_table(const struct summary *summary, const c
         {title, 0},
         {"NAME", 0},
         {"STATE", 0},
-        {"NODES", SCOLS_FL_RIGHT},
+        {"START", summary->sum.restarts.value ? 0 : SCOLS_FL_HIDDEN},
+{"NODES", SCOLS_FL_RIGHT},
         {"ELAPSED", SCOLS_FL_RIGHT},
         {"JOULES", SCOLS_FL_RIGHT},
         {"WATTS", SCOLS_FL_RIGHT},

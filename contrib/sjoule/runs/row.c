@@ -266,6 +266,7 @@ static int visit_row(struct site *site, const slurmdb_job_rec_t *row, struct sj_
     carried->start = carried->start ? carried->start : run.start;
     carried->node_seconds += run.allocated_node_seconds;
     carried->evidence.job_row_joules = tres_figure(row->tres_alloc_str, TRES_ID_ENERGY);
+    carried->evidence.most_nodes = (uint32_t)sj_max(carried->evidence.most_nodes, run.nodes);
     if (row->state & JOB_RESIZING)
         run.allocated_node_seconds = 0;
     else

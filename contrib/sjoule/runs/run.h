@@ -26,6 +26,7 @@ enum run_reason {
     RUN_NO_EXTERN,
     RUN_STEPS_PURGED,
     RUN_RESIZED, /* nothing is lost: the job's next run has these joules */
+    RUN_SHRUNK,
     RUN_NOT_IN_DATABASE,
     RUN_SOME_RUNS, /* of a sum */
     RUN_REASONS

@@ -90,6 +90,10 @@ static void judge_ended(struct run *run, const struct evidence *evidence)
         run->coverage = RUN_MEASURED;
         if (!evidence->steps_unasked)
             run->reason = evidence->steps ? RUN_NO_USAGE : RUN_STEPS_PURGED;
+        if (evidence->most_nodes > run->nodes) {
+            run->coverage = RUN_PARTIAL;
+            run->reason = RUN_SHRUNK;
+        }
     } else {
         run->settled = false;
         run->reason = RUN_NO_USAGE;

@@ -8,6 +8,7 @@
 /* Zeroed, then given each step. */
 struct evidence {
     struct sj_maybe job_row_joules;
+    uint32_t most_nodes; /* before any resize */
     bool steps_unasked;
     size_t steps, steps_with_usage;
     bool has_extern, extern_has_usage;
