@@ -9,7 +9,8 @@
 
 static void print_since(const char *what, clock_t *mark)
 {
-    printf("%-28s %6.2f us a record\n", what, 1e6 * (double)(clock() - *mark) / CLOCKS_PER_SEC / ROUNDS);
+    printf("%-28s %6.2f us a record\n", what,
+           1e6 * (double)(clock() - *mark) / CLOCKS_PER_SEC / ROUNDS);
     *mark = clock();
 }
 

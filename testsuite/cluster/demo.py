@@ -63,6 +63,11 @@ def tour(cluster: Cluster, label: str) -> None:
     show(cluster, "sacct -nP --noconvert -j 1.extern -o TRESUsageInTot | tr , '\\n' | grep ic/")
     print("\nBoth pay for their core's share of idle power. The busy job also pays for its work.")
 
+    say(f"The busy job's summary, for its user{label}:")
+    show(cluster, "sjoule job 1")
+    say(f"A statement of the last hour, for the site{label}:")
+    show(cluster, "sjoule report --start now-1hour --by user")
+
 
 def main() -> None:
     if len(CORES) < 2:

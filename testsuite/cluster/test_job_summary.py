@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -20,6 +21,8 @@ USER = "nobody"
 AS_USER = f"setpriv --reuid={USER} --regid=$(id -g {USER}) --clear-groups"
 NAME = "<b>&=1+1 é"
 SMALL = "-n1 -s"
+RECIPES = re.findall(r"```sh\n(.*?)```",
+                     (Path(__file__).parents[2] / "doc/recipes.md").read_text(), re.S)
 FACTORS = ["IdleWattsCPU=180", "IdleWattsDRAM=20", "PUE=1.5", "CarbonIntensity=400",
            "EnergyPrice=0.25",
            "Currency=EUR", f"ProfileDirectory={JOBS}/profiles"]
@@ -46,6 +49,11 @@ def extern_joules(cluster, job):
     return [int(row.split("|")[1]) for row in rows if ".extern|" in row]
 
 
+def try_recipes(cluster, job, command):
+    return [(recipe, cluster.run(f"JOB={job.id} {AS_USER} sh -c {shlex.quote(recipe)}"))
+            for recipe in RECIPES if recipe.startswith(command)]
+
+
 def running(cluster):
     return cluster.run("squeue -hs -o %i").count(".batch")
 
@@ -67,7 +75,8 @@ def jobs(cluster):
         plain=submit(cluster, f"{SMALL} -w node1 -J {shlex.quote(NAME)}",
                      f"srun -J first sleep 1; srun -J second {HOLD}; exit 3"),
         requeued=submit(cluster, f"{SMALL} -w node2"),
-        array=submit(cluster, f"{SMALL} -w node2 --array=0-2", f"{HOLD}; exit $SLURM_ARRAY_TASK_ID"),
+        array=submit(cluster, f"{SMALL} -w node2 --array=0-2",
+                     f"{HOLD}; exit $SLURM_ARRAY_TASK_ID"),
         half=submit(cluster, "-N2 -s -w node[1,3]"),
         resized=submit(cluster, "-N2 -s -w node[1-2]"),
         blind=submit(cluster, f"{SMALL} -w node3"),
@@ -81,13 +90,14 @@ def jobs(cluster):
     before = jobs.plain.live_joules()
     live = record(cluster, f"--all {jobs.plain.id}")
     seen = SimpleNamespace(live=live, bounds=(before, jobs.plain.live_joules()),
-                           text=summary(cluster, jobs.plain.id), array=record(cluster, jobs.array.id))
+                           recipes=try_recipes(cluster, jobs.plain, "sstat"),
+                           text=summary(cluster, jobs.plain.id),
+                           array=record(cluster, jobs.array.id))
 
     def runs_again():
         cluster.run(f"scontrol update job={jobs.requeued.id} StartTime=now", check=False)
-        return cluster.run(f"squeue -hs -j {jobs.requeued.id} -o %i").count(".batch") and \
-            "Restarts=1" in (text := cluster.run(f"scontrol show job {jobs.requeued.id}")) and \
-            "JobState=RUNNING" in text
+        return {"Restarts=1", "JobState=RUNNING"} <= set(
+            cluster.run(f"scontrol show job {jobs.requeued.id}").split())
 
     wait_for("the requeued job", runs_again)
     let_run(1)
@@ -108,9 +118,9 @@ def test_a_finished_job_equals_sacct(cluster, jobs):
     assert found["joules_gpu"] is None and found["numa_score"] is None
     assert found["average_watts"] == int(found["joules"] / (found["end"] - found["start"]) + 0.5)
     assert 0 < found["peak_node_watts"] < 1000
-    expected = {"job_id": int(job.id), "name": NAME, "user": USER, "state": "FAILED", "exit_code": 3,
-                "partition": "main", "qos": "normal", "node_list": "node1", "restarts": 0,
-                "elapsed_seconds": int(job.sacct("ElapsedRaw")[""])}
+    expected = {"job_id": int(job.id), "name": NAME, "user": USER, "state": "FAILED",
+                "exit_code": 3, "partition": "main", "qos": "normal", "node_list": "node1",
+                "restarts": 0, "elapsed_seconds": int(job.sacct("ElapsedRaw")[""])}
     assert {name: found[name] for name in expected} == expected
 
 
@@ -140,7 +150,8 @@ def test_a_running_job_equals_sstat(jobs):
 
 def test_an_array_is_summed(cluster, jobs):
     tasks = [record(cluster, f"{jobs.array.id}_{task}") for task in range(3)]
-    assert [(task["array_task_id"], task["exit_code"]) for task in tasks] == [(0, 0), (1, 1), (2, 2)]
+    assert [(task["array_task_id"], task["exit_code"]) for task in tasks] == [
+        (0, 0), (1, 1), (2, 2)]
     assert [task["joules"] for task in tasks] == extern_joules(cluster, jobs.array.id)
     whole = record(cluster, jobs.array.id)
     assert whole["joules"] == sum(task["joules"] for task in tasks)
@@ -157,7 +168,8 @@ def test_a_heterogeneous_job_is_summed(cluster, jobs):
 
 
 def test_a_requeued_job_is_summed(cluster, jobs):
-    found, joules = record(cluster, f"-a {jobs.requeued.id}"), extern_joules(cluster, jobs.requeued.id)
+    found = record(cluster, f"-a {jobs.requeued.id}")
+    joules = extern_joules(cluster, jobs.requeued.id)
     assert [(run["state"], run["restarts"], run["joules"]) for run in found["runs"]] == [
         ("REQUEUED", 0, joules[0]), ("COMPLETED", 1, joules[1])]
     assert (found["joules"], found["state"]) == (sum(joules), "COMPLETED")
@@ -194,7 +206,28 @@ def test_a_record_reads_back_from_a_log(cluster, jobs):
     runs = record(cluster, f"--all {jobs.requeued.id}")["runs"]
     cluster.path(JOBS / "log").write_text("".join(json.dumps(run) + "\n" for run in runs))
     cluster.path(JOBS / "log").chmod(0o644)
-    assert record(cluster, f"--log {JOBS}/log {jobs.requeued.id}") == record(cluster, jobs.requeued.id)
+    found = record(cluster, f"--log {JOBS}/log {jobs.requeued.id}")
+    assert found == record(cluster, jobs.requeued.id)
+
+
+def test_a_range_has_each_run_once(cluster, jobs):
+    whole = [record(cluster, job.id)["joules"] or 0
+             for job in vars(jobs).values() if isinstance(job, Job)]
+    middle = record(cluster, jobs.plain.id)["start"] + 2
+    # The second start puts the edge between two of the queries inside the jobs.
+    for start in (1000000000, middle - 3600):
+        start = cluster.run(f"date -d @{start} +%FT%T").strip()
+        report = json.loads(cluster.run(f"sjoule report --json --start {start}"))
+        assert report["total"]["joules"] == sum(whole)
+
+
+def test_every_recipe_gives_figures(cluster, jobs):
+    answers = [*jobs.seen.recipes, *try_recipes(cluster, jobs.plain, "sacct")]
+    assert len(answers) == len(RECIPES) > 10
+    for recipe, answer in answers:
+        assert re.search("[1-9]", answer), recipe
+    assert [int(answer) for _, answer in try_recipes(cluster, jobs.requeued, "sacct -D")] == [
+        record(cluster, jobs.requeued.id)["joules"]]
 
 
 def test_failures_name_their_cause(cluster, jobs):

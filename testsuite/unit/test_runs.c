@@ -242,7 +242,8 @@ TEST(a_sum_is_of_the_newest_job_with_the_id)
 
 TEST(ids_are_as_in_sacct)
 {
-    static const char *const bad[] = {"", "0", "-1", "1_", "1.", "1.x", "1_2+3", "1 2", "4294967296", NULL};
+    static const char *const bad[] = {"",    "0",     "-1",  "1_",         "1.",
+                                      "1.x", "1_2+3", "1 2", "4294967296", NULL};
     struct job_id id;
 
     assert_true(job_id_parse(&id, "12_0.Batch") && id.task.known);

@@ -157,8 +157,9 @@ static void say_resources(struct libscols_table *facts, const struct summary *su
                 ? phrase_of(strlen(sum->node_list) > 60 ? " (%.60s...)" : " (%s)", sum->node_list)
                       .text
                 : "");
-        if (sum->cpus)
-        say(facts, "Resources", "%u CPU%s%s", sum->cpus, plural(sum->cpus), array ? " over all tasks" : "");
+    if (sum->cpus)
+        say(facts, "Resources", "%u CPU%s%s", sum->cpus, plural(sum->cpus),
+            array ? " over all tasks" : "");
     if (sum->memory_mib.value)
         say(facts, "Resources", "%s", bytes_phrase(sum->memory_mib.value * 1048576).text);
     if (sum->gpus.value)

@@ -104,7 +104,7 @@ static struct libscols_table *items_table(const struct summary *summary, const c
         {"NAME", 0},
         {"STATE", 0},
         {"START", summary->sum.restarts.value ? 0 : SCOLS_FL_HIDDEN},
-{"NODES", SCOLS_FL_RIGHT},
+        {"NODES", SCOLS_FL_RIGHT},
         {"ELAPSED", SCOLS_FL_RIGHT},
         {"JOULES", SCOLS_FL_RIGHT},
         {"WATTS", SCOLS_FL_RIGHT},

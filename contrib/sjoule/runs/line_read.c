@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* From a completion record to a run. Building a jansson object for each line takes over ten times
+/* From a completion record to a run. Building a jansson object for each line takes nine times
  * as long, so plain texts, whole numbers and nulls are read in place, and jansson gets the rest. */
 #include <string.h>
 

@@ -169,10 +169,9 @@ struct sj_maybe run_numa_score(const struct run_usage *usage)
     double bytes = tres[SJ_TRES_NUMA_LOCAL].value + tres[SJ_TRES_NUMA_DIE].value +
                    tres[SJ_TRES_NUMA_SOCKET].value;
 
-    /* A site may list only some of these, and then the sum is not the traffic. A machine may have
-     * one socket, or one node in each, so either of the last two may be absent. */
+    /* A site may list only some of these, and then the sum is not the traffic. */
     if (!tres[SJ_TRES_NUMA_COST].known || !tres[SJ_TRES_NUMA_LOCAL].known || bytes <= 0 ||
-        !(tres[SJ_TRES_NUMA_DIE].known || tres[SJ_TRES_NUMA_SOCKET].known) ||
+        !tres[SJ_TRES_NUMA_DIE].known || !tres[SJ_TRES_NUMA_SOCKET].known ||
         tres[SJ_TRES_NUMA_COST].value > bytes)
         return (struct sj_maybe){0};
     return sj_known(1 - tres[SJ_TRES_NUMA_COST].value / bytes);

@@ -24,7 +24,7 @@ void usage_drop_unmeasured(struct run_usage *usage)
 {
     if (!usage->joules.value && !usage_has_breakdown(usage))
         usage->joules = (struct sj_maybe){0};
-    if (!usage->joules.known)
+    if (!usage->joules.known || !usage->peak_node_watts.value)
         usage->peak_node_watts = (struct sj_maybe){0};
 }
 
@@ -73,6 +73,8 @@ static void judge_by_steps(struct run *run, const struct evidence *evidence, enu
         run->usage.joules = evidence->job_row_joules;
     else
         run->usage.joules = evidence->largest_step_joules;
+    /* Steps overlap in time, so neither of these follows from theirs. */
+    run->usage.tres[SJ_TRES_METERED_SECONDS] = run->usage.peak_node_watts = (struct sj_maybe){0};
     run->coverage = run->usage.joules.known ? RUN_PARTIAL : RUN_UNMEASURED;
     run->reason = reason;
 }
