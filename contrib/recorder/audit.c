@@ -2,13 +2,12 @@
 /* Looking for lines in the log and in its recent rotated copies. */
 #include "recorder/audit.h"
 
-#include <limits.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/root.h"
 #include "sjoule/runs/log.h"
 
 /* A copy is finished a little before the lines that it misses, and a file server has a clock of its
@@ -16,50 +15,46 @@
 #define SLACK_SECONDS 120
 #define TRIES 5
 
-typedef int (*file_fn)(const char *path, void *arg, struct sj_error *err);
-
-/* Stops at a result other than 0, and returns it. */
-static int each_copy(const char *log, int64_t stamp, file_fn visit, void *arg, struct sj_error *err)
+/* A copy that has gone since it was listed is being compressed. It stays, so that reading fails. */
+static bool may_hold(const char *path, bool is_log, time_t since)
 {
-    const char *base = strrchr(log, '/') + 1;
-    int folder = (int)(base - log), rc = 0;
-    struct sj_root *root = sj_root_create("/", err);
-    char path[2 * PATH_MAX];
     struct stat file;
 
-    if (!root)
-        return -1;
-    struct sj_names list = sj_root_list(root, "*", "%.*s", folder, log);
-    for (size_t i = 0; !rc && i < list.count; i++) {
-        const char *name = list.names[i];
-        if (strncmp(name, base, strlen(base)) != 0 || !strspn(name + strlen(base), ".-"))
-            continue;
-        snprintf(path, sizeof(path), "%.*s%s", folder, log, name);
-        /* One that has gone is being compressed: visit it, so that the search fails and repeats. */
-        if (stat(path, &file) < 0 ||
-            (S_ISREG(file.st_mode) && file.st_mtime >= stamp / 1000 - SLACK_SECONDS))
-            rc = visit(path, arg, err);
-    }
-    sj_names_free(&list);
-    sj_root_destroy(root);
-    return rc;
+    if (stat(path, &file) < 0)
+        return !is_log || errno != ENOENT;
+    return is_log || file.st_mtime >= since - SLACK_SECONDS;
 }
 
-static int found(const char *path, void *arg, struct sj_error *err)
+int audit_files(const char *log, time_t since, glob_t *files)
 {
-    (void)path, (void)arg, (void)err;
-    return 1;
+    size_t kept = 0;
+
+    *files = (glob_t){0};
+    if (run_log_files(log, true, files) < 0)
+        return -1;
+    for (size_t i = 0; i < files->gl_pathc; i++) {
+        char *path = files->gl_pathv[i];
+        if (!may_hold(path, i == 0, since))
+            continue;
+        files->gl_pathv[i] = files->gl_pathv[kept];
+        files->gl_pathv[kept++] = path;
+    }
+    return (int)kept;
 }
 
 bool audit_has_copy(const char *log, int64_t stamp)
 {
-    return each_copy(log, stamp, found, NULL, NULL) == 1;
+    glob_t files;
+    int count = audit_files(log, stamp / 1000, &files);
+    bool found = count > 0 && strcmp(files.gl_pathv[count - 1], log) != 0;
+
+    globfree(&files);
+    return found;
 }
 
 struct search {
     const struct keys *keys;
     bool *present;
-    bool failed;
 };
 
 static int tick_off(const struct run *run, void *arg)
@@ -74,31 +69,32 @@ static int tick_off(const struct run *run, void *arg)
     return 0;
 }
 
-static int search_file(const char *path, void *arg, struct sj_error *err)
+/* The log comes first, since lines move from it to the copies. */
+static bool search_files(const char *log, int64_t stamp, struct search *search)
 {
-    struct search *search = arg;
-    struct run_log_query query = {.paths = &path, .npaths = 1};
+    glob_t files;
+    int count = audit_files(log, stamp / 1000, &files);
+    bool all_read = count >= 0;
 
-    search->failed |= run_log_read(&query, tick_off, search, NULL, err) < 0;
-    return 0;
+    for (int i = 0; i < count; i++) {
+        struct run_log_query query = {.paths = (const char **)&files.gl_pathv[i], .npaths = 1};
+        all_read &= run_log_read(&query, tick_off, search, NULL, NULL) == 0;
+    }
+    globfree(&files);
+    return all_read;
 }
 
-/* The log comes first, since lines move from it to the copies. A file that stays unreadable is
- * given up: a doubled line is better than a lost one, or than no more lines at all. */
+/* A file that stays unreadable is given up: a doubled line is better than a lost one, or than no
+ * more lines at all. */
 int audit_drop_present(const char *log, int64_t stamp, struct keys *keys, struct sj_error *err)
 {
-    struct search search = {keys, calloc(keys->count, sizeof(bool)), true};
+    struct search search = {keys, calloc(keys->count, sizeof(bool))};
     size_t kept = 0;
 
     if (!search.present)
         return sj_errprintf(err, "out of memory");
-    for (unsigned try = 0; search.failed && try < TRIES; try++) {
-        sleep(try);
-        search.failed = false;
-        if (access(log, F_OK) == 0)
-            search_file(log, &search, NULL);
-        search.failed |= each_copy(log, stamp, search_file, &search, NULL) < 0;
-    }
+    for (unsigned tries = 1; !search_files(log, stamp, &search) && tries < TRIES; tries++)
+        sleep(tries);
     for (size_t i = 0; i < keys->count; i++)
         if (!search.present[i])
             keys->keys[kept++] = keys->keys[i];

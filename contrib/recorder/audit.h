@@ -3,9 +3,15 @@
 #ifndef SJOULE_RECORDER_AUDIT_H
 #define SJOULE_RECORDER_AUDIT_H
 
+#include <glob.h>
 #include <stdbool.h>
+#include <time.h>
 
 #include "recorder/written.h"
+
+/* The log if it exists, and the copies that can hold lines written since then. They are the first
+ * of `files`, which is for globfree(); their number is returned. */
+int audit_files(const char *log, time_t since, glob_t *files);
 
 /* Whether a rotated copy lies beside the log that is new enough for lines with this stamp. */
 bool audit_has_copy(const char *log, int64_t stamp);

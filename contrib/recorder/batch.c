@@ -16,6 +16,8 @@
 #define PATIENCE_SECONDS 86400
 /* Most runs are final by then, and cost slurmctld no question. */
 #define TRIES_BEFORE_ASKING 3
+#define FREQUENT_RUNS 100
+#define RECENT_SECONDS 3600
 
 /* What slurmdbd has for a task. */
 struct finding {
@@ -198,16 +200,33 @@ static void comment(const struct batch *batch)
     }
 }
 
-static int look_up(struct batch *batch)
+/* A job of scrontab keeps its id for years. Of such `frequent` ones, only recent runs are read. */
+static int query(struct batch *batch, bool frequent)
 {
+    struct recorder *recorder = batch->recorder;
     uint32_t ids[BATCH_TASKS];
     size_t nids = 0;
+    int64_t oldest = time(NULL);
 
+    for (const struct task *task = batch->tasks; task < batch->tasks + batch->ntasks; task++) {
+        int runs = written_count(recorder->logfile.written, task->job_id, batch->err);
+        if (runs < 0)
+            return -1;
+        if ((runs >= FREQUENT_RUNS) != frequent)
+            continue;
+        if (!nids || ids[nids - 1] != task->job_id)
+            ids[nids++] = task->job_id;
+        if (task->since < oldest)
+            oldest = task->since;
+    }
+    runs_db_skip_before(recorder->db, frequent ? oldest - RECENT_SECONDS : 0);
+    return runs_by_id(recorder->db, NULL, ids, nids, RUNS_TOTALS, visit, batch, batch->err);
+}
+
+static int look_up(struct batch *batch)
+{
     qsort(batch->tasks, batch->ntasks, sizeof(struct task), by_job);
-    for (size_t i = 0; i < batch->ntasks; i++)
-        if (!nids || ids[nids - 1] != batch->tasks[i].job_id)
-            ids[nids++] = batch->tasks[i].job_id;
-    int rc = runs_by_id(batch->recorder->db, NULL, ids, nids, RUNS_TOTALS, visit, batch, batch->err);
+    int rc = query(batch, false) || query(batch, true) ? -1 : 0;
     for (size_t i = 0; !rc && i < batch->ntasks; i++) {
         const struct task *task = &batch->tasks[i];
         const struct finding *finding = &batch->findings[i];

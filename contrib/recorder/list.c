@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "recorder/audit.h"
 #include "recorder/protocol.h"
 #include "sjoule/command.h"
 #include "sjoule/runs/log.h"
@@ -57,16 +58,30 @@ static int print(const struct run *run, void *arg)
     return 0;
 }
 
-int recorder_list(const char *log, time_t since)
+static int print_files(char **paths, int count, time_t since)
 {
     /* A run that ends at the start of a range does not overlap it, but sacct shows it. */
     struct run_log_query query = {
-        .paths = &log, .npaths = 1, .rotated = true, .start = since ? since - 1 : 0};
+        .paths = (const char **)paths, .npaths = (size_t)count, .start = since ? since - 1 : 0};
     struct sj_error err;
 
-    if (access(log, R_OK) < 0 && errno == EACCES)
-        return complain("cannot read %s: %m; it is for administrators, so leave out -c", log);
-    if (run_log_read(&query, print, NULL, NULL, &err) < 0)
+    if (count && run_log_read(&query, print, NULL, NULL, &err) < 0)
         return complain("%s", err.text);
     return fflush(stdout) || ferror(stdout) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int recorder_list(const char *log, time_t since)
+{
+    glob_t files;
+
+    if (access(log, R_OK) < 0 && errno == EACCES)
+        return complain("cannot read %s: %m; without -c, sacct shows your jobs", log);
+    int count = audit_files(log, 0, &files);
+    globfree(&files);
+    if (!count)
+        return complain("%s does not exist; slurmctld writes it on its own host", log);
+    count = audit_files(log, since, &files);
+    int status = count < 0 ? complain("out of memory") : print_files(files.gl_pathv, count, since);
+    globfree(&files);
+    return status;
 }

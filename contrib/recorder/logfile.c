@@ -45,7 +45,7 @@ static int write_again(const struct logfile *logfile, int64_t stamp, struct sj_e
     if (!rc && keys.count)
         rc = audit_drop_present(logfile->path, stamp, &keys, err);
     for (size_t i = 0; !rc && i < keys.count; i++)
-        rc = state_add(logfile->state, keys.keys[i].job_id, err);
+        rc = state_add(logfile->state, keys.keys[i].job_id, logfile->state->marks.floor, err);
     if (!rc && keys.count && !(rc = state_save(logfile->state, err))) {
         sj_logf(logfile->log, SJ_LOG_INFO, "%zu records did not stay in %s, and are written again",
                 keys.count, logfile->path);
@@ -106,6 +106,13 @@ static int open_log(const char *path, struct stat *file, struct sj_error *err)
         return fd;
     sj_close(fd);
     return -1;
+}
+
+void logfile_create(const struct logfile *logfile)
+{
+    struct stat file;
+
+    sj_close(open_log(logfile->path, &file, NULL));
 }
 
 static bool ends_torn(int fd, off_t size)

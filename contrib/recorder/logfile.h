@@ -14,6 +14,9 @@ struct logfile {
     sj_log_fn log;
 };
 
+/* So that sacct -c finds a log before the first job. A failure shows at the first append. */
+void logfile_create(const struct logfile *logfile);
+
 /* After a kill or a truncation, find the runs that count as written but have no line, and give
  * each a task again. Otherwise this is one stat(). */
 int logfile_mend(const struct logfile *logfile, struct sj_error *err);

@@ -102,6 +102,7 @@ static _Noreturn void keep_recording(struct recorder *recorder)
     struct sj_error err, told = {""};
     unsigned failures = 0;
 
+    logfile_create(&recorder->logfile);
     for (;;) {
         int more = recorder_step(recorder, &err);
         if (more < 0 && ++failures > 1 && strcmp(err.text, told.text) != 0) {

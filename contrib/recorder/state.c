@@ -35,9 +35,9 @@ static int append(struct state *state, struct task task, struct sj_error *err)
     return 0;
 }
 
-int state_add(struct state *state, uint32_t job_id, struct sj_error *err)
+int state_add(struct state *state, uint32_t job_id, int64_t since, struct sj_error *err)
 {
-    return append(state, (struct task){.job_id = job_id, .since = time(NULL)}, err);
+    return append(state, (struct task){.job_id = job_id, .since = since}, err);
 }
 
 /* Records begin with the plugin's first note: the site's earlier history is left out. */

@@ -45,8 +45,8 @@ int state_load(struct state *state, sj_log_fn log, struct sj_error *err);
 int state_save(const struct state *state, struct sj_error *err);
 void state_free(struct state *state);
 
-/* A task for a run that slurmdbd has, due at once. */
-int state_add(struct state *state, uint32_t job_id, struct sj_error *err);
+/* A task, due at once, for a run that slurmdbd has and that ended at `since` or later. */
+int state_add(struct state *state, uint32_t job_id, int64_t since, struct sj_error *err);
 
 /* Turn up to `limit` of the plugin's notes into tasks, and return how many. */
 int state_take_notes(struct state *state, size_t limit, struct sj_error *err);

@@ -22,7 +22,7 @@ static int consider(uint32_t job_id, time_t submit, void *arg, struct sj_error *
 
     if (known)
         return known < 0 ? -1 : 0;
-    return state_add(&recorder->state, job_id, err);
+    return state_add(&recorder->state, job_id, recorder->sweep_from, err);
 }
 
 /* Runs below the floor are never written again, so their keys can go. */

@@ -136,6 +136,17 @@ int written_has(struct written *written, uint32_t job_id, int64_t submit, struct
            bsearch(&key, written->keys.keys, written->keys.count, sizeof(key), key_compare);
 }
 
+int written_count(struct written *written, uint32_t job_id, struct sj_error *err)
+{
+    int count = 0;
+
+    if (load(written, name_for(job_id).text, err) < 0)
+        return -1;
+    for (size_t i = 0; i < written->keys.count; i++)
+        count += written->keys.keys[i].job_id == job_id;
+    return count;
+}
+
 /* Over any key that was cut short. */
 static int append(const struct key *keys, size_t count, struct sj_error *err)
 {

@@ -34,6 +34,9 @@ void written_destroy(struct written *written);
 /* 1 or 0. Questions are fastest in the order of job ids. */
 int written_has(struct written *written, uint32_t job_id, int64_t submit, struct sj_error *err);
 
+/* How many runs of a job. */
+int written_count(struct written *written, uint32_t job_id, struct sj_error *err);
+
 /* They are synced on return. A run's last key holds. */
 int written_put(struct written *written, const struct key *keys, size_t count,
                 struct sj_error *err);
