@@ -96,7 +96,7 @@ static void mute_libslurm(bool mute)
     close(null);
 }
 
-/* One failure is no news: slurmdbd may have been restarted since the last query. */
+/* One failure is no news: slurmdbd may be restarting, or the log being rotated. */
 static _Noreturn void keep_recording(struct recorder *recorder)
 {
     struct sj_error err, told = {""};

@@ -14,8 +14,7 @@ struct recorder {
     struct logfile logfile;
     bool comment, comment_failed;
 
-    struct runs_db *db; /* NULL between bouts of work */
-    time_t connected;
+    struct runs_db *db; /* during a step */
     /* All that slurmctld sent before this time is in slurmdbd: its queue keeps the order. */
     time_t delivered;
 

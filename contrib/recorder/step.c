@@ -3,11 +3,10 @@
 #include "recorder/recorder.h"
 
 #include "recorder/ask.h"
+#include "sjoule/libslurm.h"
 
 /* Beyond this, notes stay on disk. */
 #define MAX_TASKS 65536
-/* A connection knows only the QOS and TRES that existed when it was opened. */
-#define CONNECTION_SECONDS 10
 
 #define SWEEP_SLICE_SECONDS 60
 #define SWEEP_LONGEST_PAUSE 300
@@ -97,30 +96,25 @@ static size_t gather_due(struct state *state, time_t now)
     return count;
 }
 
-static void hang_up(struct recorder *recorder)
-{
-    if (recorder->db)
-        runs_db_close(recorder->db);
-    recorder->db = NULL;
-}
-
+/* A connection keeps seeing the database as it was at its first query, so each step has its own,
+ * opened after the question to slurmctld. */
 static int work(struct recorder *recorder, size_t due, bool sweep, struct sj_error *err)
 {
     time_t now = time(NULL);
 
-    if (!recorder->db) {
-        if (!(recorder->db = runs_db_open(err)))
-            return -1;
-        recorder->connected = now;
-    }
+    if (libslurm_open(err) < 0)
+        return -1;
     if (recorder->delivered > now)
         recorder->delivered = 0;
     if (recorder->delivered < now && ask_all_delivered())
         recorder->delivered = now;
-    if ((due && recorder_batch(recorder, due, err) < 0) ||
-        (sweep && sweep_slice(recorder, err) < 0))
+    if (!(recorder->db = runs_db_open(err)))
         return -1;
-    return state_save(&recorder->state, err);
+    bool failed = (due && recorder_batch(recorder, due, err) < 0) ||
+                  (sweep && sweep_slice(recorder, err) < 0);
+    runs_db_close(recorder->db);
+    recorder->db = NULL;
+    return failed ? -1 : state_save(&recorder->state, err);
 }
 
 int recorder_step(struct recorder *recorder, struct sj_error *err)
@@ -128,8 +122,6 @@ int recorder_step(struct recorder *recorder, struct sj_error *err)
     struct state *state = &recorder->state;
     time_t now = time(NULL);
 
-    if (has_come(recorder->connected + CONNECTION_SECONDS, now, CONNECTION_SECONDS))
-        hang_up(recorder);
     if (logfile_mend(&recorder->logfile, err) < 0)
         return -1;
     size_t due = gather_due(state, now);
@@ -140,9 +132,7 @@ int recorder_step(struct recorder *recorder, struct sj_error *err)
     /* While notes are behind, a sweep would only find their runs. */
     bool sweep =
         room && due < BATCH_TASKS && has_come(recorder->sweep_at, now, SWEEP_LONGEST_PAUSE);
-    if ((due || sweep) && work(recorder, due, sweep, err) < 0) {
-        hang_up(recorder);
+    if ((due || sweep) && work(recorder, due, sweep, err) < 0)
         return -1;
-    }
     return due == BATCH_TASKS || (sweep && recorder->sweep_to);
 }

@@ -17,11 +17,15 @@ static char *time_text(int64_t time)
     return time ? slurm_xstrdup_printf("uts%lld", (long long)time) : slurm_xstrdup("");
 }
 
-static char *limit_text(uint32_t minutes)
+/* A job gets its partition's limit when it starts. */
+static char *limit_text(const struct recorder_entry *run)
 {
-    char text[32];
+    char text[32] = "";
 
-    mins2time_str(minutes == RECORDER_ABSENT ? INFINITE : minutes, text, sizeof(text));
+    if (run->time_limit_minutes != RECORDER_ABSENT)
+        mins2time_str(run->time_limit_minutes, text, sizeof(text));
+    else if (run->start)
+        mins2time_str(INFINITE, text, sizeof(text));
     return slurm_xstrdup(text);
 }
 
@@ -42,7 +46,7 @@ static struct slurm_jobcomp_record *record_of(const struct sj_listed *run)
         .eligible_time = time_text(entry->eligible),
         .start_time = time_text(entry->start),
         .end_time = time_text(entry->end),
-        .timelimit = limit_text(entry->time_limit_minutes),
+        .timelimit = limit_text(entry),
         .exit_code = slurm_xstrdup_printf("%u:%u", entry->exit_code, entry->signal),
         .derived_ec =
             slurm_xstrdup_printf("%u:%u", entry->derived_exit_code, entry->derived_signal),
