@@ -13,18 +13,19 @@ from .completions import JOBCOMP, LOG, caught_up, sacct, submit
 from .job import parse_tres
 from .models import SAPPHIRE
 from .sandbox import LOGS
+from .slurm import JOBS
 from .testing import cluster_of, containing, let_run
 from .waiting import ClusterError, wait_for
 
 OTHER_LOG = LOGS / "filetxt.log"
+ENDLESS = f"touch {JOBS}/$SLURM_JOB_ID.runs; sleep 600"
 NAME = "a\\b c=é"
 OPTIONS = ["IdleWattsCPU=60", "IdleWattsDRAM=10", "JobCompForward=FileTxt", f"JobCompLog={LOG}",
            "SystemComment=yes"]
 
 
 def wait_running(cluster, job):
-    wait_for(f"job {job} to run", lambda: any(
-        row == [f"{job}.batch", "RUNNING"] for row in sacct(cluster, "JobIDRaw,State", "")))
+    wait_for(f"job {job} to run", cluster.path(JOBS / f"{job}.runs").exists)
     let_run(1)
 
 
@@ -32,7 +33,7 @@ def wait_running(cluster, job):
 def site():
     settings = {**JOBCOMP, "JobCompLoc": OTHER_LOG, "Prolog": None, "Epilog": None}
     with cluster_of(SAPPHIRE, SAPPHIRE, sjoule_conf=OPTIONS, **settings) as cluster:
-        jobs = SimpleNamespace(resized=submit(cluster, "-N2", "sleep 600"))
+        jobs = SimpleNamespace(resized=submit(cluster, "-N2", ENDLESS))
         wait_running(cluster, jobs.resized)
         cluster.run(f"scontrol update job={jobs.resized} NumNodes=1")
         let_run(1)
@@ -40,7 +41,7 @@ def site():
         jobs.het = submit(cluster, "-n1 -w node1 : -n1 -w node2", "sleep 1")
         cluster.run("scontrol create partition=other Nodes=ALL")
         jobs.held = submit(cluster, "-H -p other", user="nobody")
-        jobs.requeued = submit(cluster, "--requeue", "sleep 600")
+        jobs.requeued = submit(cluster, "--requeue", ENDLESS)
         jobs.failed = submit(cluster, f"-J '{NAME}' -t 5", "sleep 1; exit 3", user="nobody")
         jobs.completed = submit(cluster, "", "srun sleep 1")
         jobs.timed_out = submit(cluster, "-t 6",

@@ -30,14 +30,14 @@ ssize_t __real_write(int fd, const void *data, size_t size);
 
 static void copy_log(void)
 {
-    static char text[65536];
-    FILE *log = fopen(log_path, "r");
-    size_t size = log ? fread(text, 1, sizeof(text) - 1, log) : 0;
+    FILE *log = fopen("log", "r"), *copy = fopen("log.1", "w");
 
-    text[size] = '\0';
-    put(tree_file(&tree, "log.1"), "%s", text);
-    if (log)
-        fclose(log);
+    assert_non_null(log);
+    assert_non_null(copy);
+    for (int byte; (byte = getc(log)) != EOF;)
+        putc(byte, copy);
+    fclose(log);
+    fclose(copy);
 }
 
 /* Whether to cut this call short. */
