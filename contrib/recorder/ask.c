@@ -39,7 +39,8 @@ enum phase ask_phase(uint32_t job_id)
 
     if (SLURM(slurm_load_job)(&jobs, JOB(job_id), SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS || !jobs)
         return errno == ESLURM_INVALID_JOB_ID ? PHASE_OVER : PHASE_NO_ANSWER;
-    for (const job_info_t *job = jobs->job_array; job < jobs->job_array + jobs->record_count; job++) {
+    for (const job_info_t *job = jobs->job_array; job < jobs->job_array + jobs->record_count;
+         job++) {
         if (ID_OF(job) != job_id)
             continue;
         if (job->job_state & JOB_COMPLETING)

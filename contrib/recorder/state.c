@@ -144,8 +144,8 @@ static int take_from(struct state *state, int fd, size_t limit, struct sj_error 
 
     if (fstat(fd, &file) == 0 && file.st_size < state->marks.notes_taken)
         state->marks.notes_taken = 0;
-    ssize_t bytes = pread(fd, notes, sj_min(limit, SJ_COUNT(notes)) * sizeof(*notes),
-                          state->marks.notes_taken);
+    ssize_t bytes =
+        pread(fd, notes, sj_min(limit, SJ_COUNT(notes)) * sizeof(*notes), state->marks.notes_taken);
     if (bytes < 0)
         return sj_errprintf(err, "cannot read its notes: %m");
     int count = (int)((size_t)bytes / sizeof(*notes));

@@ -158,9 +158,9 @@ static int append(const struct key *keys, size_t count, struct sj_error *err)
 
     if (done) {
         errno = ENOSPC; /* what a short write means */
-        done = pwrite(fd, keys, count * size, file.st_size / size * size) ==
-                   (ssize_t)(count * size) &&
-               fsync(fd) == 0;
+        done =
+            pwrite(fd, keys, count * size, file.st_size / size * size) == (ssize_t)(count * size) &&
+            fsync(fd) == 0;
     }
     sj_close(fd);
     return done ? 0 : sj_errprintf(err, "cannot write %s in StateSaveLocation: %m", name.text);
@@ -170,7 +170,8 @@ int written_put(struct written *written, const struct key *keys, size_t count, s
 {
     written->name = (struct name){0};
     for (size_t first = 0, next = 0; first < count; first = next) {
-        while (next < count && keys[next].job_id / IDS_PER_FILE == keys[first].job_id / IDS_PER_FILE)
+        while (next < count &&
+               keys[next].job_id / IDS_PER_FILE == keys[first].job_id / IDS_PER_FILE)
             next++;
         if (append(keys + first, next - first, err) < 0)
             return -1;

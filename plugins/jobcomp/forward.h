@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The site's other job completion plugin, for which Slurm has no room. Slurm serialises the calls. */
+/* The site's other job completion plugin, for which Slurm has no room. Slurm serialises the calls.
+ */
 #ifndef SJOULE_JOBCOMP_FORWARD_H
 #define SJOULE_JOBCOMP_FORWARD_H
 

@@ -97,7 +97,8 @@ static void start_recorder(struct sj_relay *relay)
     const struct sj_relay_settings *settings = &relay->settings;
     const char *comment = settings->comment ? RECORDER_COMMENT : NULL;
     const char *arguments[] = {
-        NULL, RECORDER_RECORD, settings->slurm_conf, settings->folder, settings->log, comment, NULL};
+        NULL, RECORDER_RECORD, settings->slurm_conf, settings->folder, settings->log, comment,
+        NULL};
     uint64_t now = sj_now_ns(), age = now - relay->started_ns;
     struct sj_error err;
     pid_t pid;
@@ -105,7 +106,8 @@ static void start_recorder(struct sj_relay *relay)
     if (age < relay->pause_ns)
         return;
     bool young = age < relay->pause_ns + SJ_SECOND;
-    relay->pause_ns = young && relay->pause_ns ? sj_min(relay->pause_ns * 3 / 2, LONGEST_PAUSE_NS) : SJ_SECOND;
+    relay->pause_ns =
+        young && relay->pause_ns ? sj_min(relay->pause_ns * 3 / 2, LONGEST_PAUSE_NS) : SJ_SECOND;
     relay->started_ns = now;
     relay->line_length = 0;
     if ((relay->recorder = sj_recorder_spawn(arguments, &pid, &err)) < 0)

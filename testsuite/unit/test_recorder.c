@@ -22,7 +22,11 @@ static struct recorder recorder;
 
 /* The fault comes at this call that changes a file, counting from 1. */
 static int countdown;
-static enum { DIE, FILL_DISK, COPY_AND_TRUNCATE } fault;
+static enum {
+    DIE,
+    FILL_DISK,
+    COPY_AND_TRUNCATE
+} fault;
 static bool disk_full;
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -83,7 +87,8 @@ static void restart(void)
 {
     state_free(&recorder.state);
     written_destroy(recorder.logfile.written);
-    recorder = (struct recorder){.logfile = {log_path, &recorder.state, written_create(), log_keep}};
+    recorder =
+        (struct recorder){.logfile = {log_path, &recorder.state, written_create(), log_keep}};
     assert_int_equal(state_load(&recorder.state, log_keep, NULL), 0);
 }
 
