@@ -90,6 +90,15 @@ static void merge_facts(struct sj_profile *profile, const struct sj_profile *lat
         profile->unsampled[0] = '\0';
 }
 
+static uint64_t placed_bytes(const struct sj_profile *profile)
+{
+    uint64_t bytes = 0;
+
+    for (size_t i = 0; i < profile->geometry->count; i++)
+        bytes += profile->node_placed_bytes[i];
+    return sj_max(bytes, profile->placed_local_bytes + profile->placed_remote_bytes);
+}
+
 static void merge_nodes(struct sj_profile *profile, const struct sj_profile *later)
 {
     size_t nodes = profile->geometry->count;
@@ -103,8 +112,7 @@ static void merge_nodes(struct sj_profile *profile, const struct sj_profile *lat
         profile->geometry->nodes[i].free_bytes = later->geometry->nodes[i].free_bytes;
     profile->has_cpu_time |= later->has_cpu_time;
     add_numbers(profile->node_cpu_ns, later->node_cpu_ns, nodes);
-    if (later->has_placement && later->placed_local_bytes + later->placed_remote_bytes >=
-                                    profile->placed_local_bytes + profile->placed_remote_bytes) {
+    if (later->has_placement && placed_bytes(later) >= placed_bytes(profile)) {
         profile->has_placement = true;
         profile->placed_local_bytes = later->placed_local_bytes;
         profile->placed_remote_bytes = later->placed_remote_bytes;
