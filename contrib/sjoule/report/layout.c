@@ -119,7 +119,7 @@ static int take_sample(void *arg, const struct sheet_row *row)
         if (row->count > 1) /* or else it is a comment */
             take_titles(&sample->titles, row);
     } else if (!sample->found || layout_times(at, row, ORDER_NONE, &(struct times){0})) {
-        for (int i = 0; i < (int)row->count; i++)
+        for (int i = 0; i < (int)(sample->titles.count ? sample->titles.count : row->count); i++)
             if (i != at->start_date && i != at->end_date && is_number(row->cells[i])) {
                 at->first_line = sample->found ? at->first_line : row->line;
                 sample->numeric[i] = sample->found = true;

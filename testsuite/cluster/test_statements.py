@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""sjoule report from slurmdbd, against sacct, with accounts and under PrivateData."""
+import collections
+import csv
+import json
+import os
+from datetime import datetime, timezone
+from pathlib import Path
+
+import pytest
+
+from .configuration import Configuration, breakdown
+from .history import PastJob, fill, made_up
+from .job import HOLD, Job
+from .slurm import running
+from .testing import ONE_CORE
+from .waiting import wait_for
+
+PARENTS = {"science": "root", "physics": "science", "biology": "science", "arts": "root"}
+OWNERS = [("nobody", "physics"), ("daemon", "biology"), ("daemon", "science"), ("bin", "arts")]
+MARCH, APRIL = (int(datetime(2025, month, 1, tzinfo=timezone.utc).timestamp()) for month in (3, 4))
+PRIVATE = "jobs,usage,users,accounts"
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Made-up jobs in March 2025, one more across the end of 2023, and two real ones."""
+    prefix = Path(os.environ["SJOULE_PREFIX"]).resolve()
+    dbd = Configuration(prefix).render("")["slurmdbd.conf"] + f"PrivateData={PRIVATE}\n"
+    with running(Configuration(
+            prefix, slurm_conf={**breakdown("cgroup"), "PrivateData": PRIVATE}, accounts=True,
+            files={"slurmdbd.conf": dbd, "sjoule.conf": "EnergyPrice=0.25\n"})) as cluster:
+        cluster.run("\n".join(
+            [f"sacctmgr -i add account {name} parent={up}" for name, up in PARENTS.items()] +
+            [f"sacctmgr -i add user {user} account={account}" for user, account in OWNERS]))
+        jobs = [Job(cluster, "srun sleep 1", f"{ONE_CORE} -A {account}", user)
+                for user, account in OWNERS[:2]]
+        new_year = 1704067200
+        fill(cluster, [*made_up(400, MARCH, APRIL, OWNERS),
+                       PastJob(900_000, MARCH, MARCH + 60, None, "bin", "arts", "old"),
+                       PastJob(900_001, new_year - 100, new_year + 200, 3000)])
+        for job in jobs:
+            job.finish()
+        yield cluster
+
+
+def as_user(cluster, user, command, **more):
+    return cluster.run(f"TZ=UTC setpriv --reuid={user} --regid=$(id -g {user}) --clear-groups"
+                       f" {command}", **more)
+
+
+def report(cluster, arguments, user="root"):
+    return json.loads(as_user(cluster, user, f"sjoule report --json {arguments}"))
+
+
+def sacct_joules(cluster, field, arguments="-S 2025-03-01", user="root"):
+    sums = collections.Counter()
+    for line in as_user(cluster, user, f"sacct -aXDnP {arguments}"
+                        f" -o {field},ConsumedEnergyRaw").splitlines():
+        name, joules = line.split("|")
+        sums[name] += int(joules or 0)
+    return {name: joules or None for name, joules in sums.items()}
+
+
+def joules_by(rows, key):
+    return {row[key]: row["joules"] for row in rows}
+
+
+@pytest.mark.parametrize("key", ["user", "account", "partition", "qos"])
+def test_totals_equal_the_sum_of_sacct(cluster, key):
+    statement = report(cluster, f"-S 2025-03-01 --by {key}")
+    expected = sacct_joules(cluster, key)
+    assert joules_by(statement["rows"], key) == expected
+    total = statement["total"]
+    assert total["joules"] == sum(filter(None, expected.values()))
+    assert total["joules"] == total["joules_cpu"] + total["joules_dram"]
+    assert (total["jobs"], total["jobs_unmeasured"]) == (403, 1)
+    assert total["cost"] == pytest.approx(total["kwh"] / 4)
+
+
+@pytest.mark.parametrize("arguments", ["", "-u root,daemon,nobody", "-M all"])
+def test_a_user_sees_only_their_own_jobs(cluster, arguments):
+    own = {"nobody": sacct_joules(cluster, "user")["nobody"]}
+    assert sacct_joules(cluster, "user", user="nobody") == own
+    statement = report(cluster, f"-S 2025-03-01 --by account,user {arguments}", "nobody")
+    assert joules_by(statement["rows"], "user") == own
+    assert set(joules_by(statement["tree"], "account").values()) == {own["nobody"]}
+    assert report(cluster, "2025 -A biology", "nobody")["rows"] == []
+
+
+def test_accounts_add_up_along_the_tree(cluster):
+    own = sacct_joules(cluster, "account", "-S 2025-03-01 -E 2025-04-01")
+    science = own["science"] + own["physics"] + own["biology"]
+    tree = report(cluster, "2025-03 --by account")["tree"]
+    assert [(each["account"], each["parent"], each["joules"]) for each in tree] == [
+        ("root", None, science + own["arts"]), ("arts", "root", own["arts"]),
+        ("science", "root", science), ("biology", "science", own["biology"]),
+        ("physics", "science", own["physics"])]
+    assert report(cluster, "2025-03 -A science")["total"]["joules"] == science
+    assert report(cluster, "2025-03 -A science --flat")["total"]["joules"] == own["science"]
+    table = as_user(cluster, "root", "sjoule report 2025-03 --by account")
+    assert "\n  science " in table and "\n    (own jobs) " in table and "\n    physics " in table
+    rows = csv.DictReader(cluster.run("sjoule report 2025 --by account --csv").splitlines())
+    assert "root/science/physics" in [row["account_path"] for row in rows]
+
+
+def test_a_job_across_the_edge_is_prorated(cluster):
+    totals = [report(cluster, period)["total"] for period in ("2023-12", "2024-01")]
+    assert [(total["joules"], total["joules_cpu"]) for total in totals] == [
+        (1000, 875), (2000, 1750)]
+
+
+def test_a_running_job_is_counted_as_such(cluster):
+    job = Job(cluster, HOLD, f"{ONE_CORE} -A arts", "bin")
+    job.wait_mark()
+    wait_for("the job in sacct", lambda: job.sacct("State").get("") == "RUNNING")
+    total = report(cluster, "-S now-1day", "bin")["total"]
+    job.release()
+    assert (total["jobs"], total["jobs_running"], total["joules"]) == (1, 1, None)
+
+
+def test_an_unreachable_slurmdbd_is_named(cluster):
+    said = cluster.run("""
+        sed '$a AccountingStoragePort=1' /etc/slurm/slurm.conf >$TMPDIR/slurm.conf
+        SLURM_CONF=$TMPDIR/slurm.conf sjoule report 2>&1 || echo status $?""")
+    assert "slurmdbd" in said and said.endswith("status 1")
