@@ -150,6 +150,15 @@ static void draw_bar(FILE *out, const struct axis *x, double y, const struct cha
         label(out, x->from_px + 6, y + 13, "start", "not measured");
 }
 
+static void legend(FILE *out, double from_px, const char *const *names, size_t nparts)
+{
+    for (size_t part = 0; nparts > 1 && part < nparts; part++) {
+        double left_px = from_px + 110 * (double)part;
+        fprintf(out, "<rect x=%.0f y=4 width=12 height=12 fill='%s'/>\n", left_px, colours[part]);
+        label(out, left_px + 17, 14, "start", names[part]);
+    }
+}
+
 void chart_bars(FILE *out, const char *unit, const char *const *names, size_t nparts,
                 const struct chart_bar *bars, size_t count)
 {
@@ -161,11 +170,7 @@ void chart_bars(FILE *out, const char *unit, const char *const *names, size_t np
     struct axis x = axis_of(most, 190, WIDTH - 80);
 
     begin(out, bottom_px + 24, unit);
-    for (size_t part = 0; nparts > 1 && part < nparts; part++) {
-        double left_px = x.from_px + 110 * (double)part;
-        fprintf(out, "<rect x=%.0f y=4 width=12 height=12 fill='%s'/>\n", left_px, colours[part]);
-        label(out, left_px + 17, 14, "start", names[part]);
-    }
+    legend(out, x.from_px, names, nparts);
     for (int i = 0; i <= ticks(&x); i++) {
         rule(out, place(&x, i * x.tick), top_px - 3, place(&x, i * x.tick), bottom_px);
         number(out, place(&x, i * x.tick), bottom_px + 16, "middle", i * x.tick);
@@ -173,5 +178,51 @@ void chart_bars(FILE *out, const char *unit, const char *const *names, size_t np
     label(out, x.from_px - 20, bottom_px + 16, "end", unit);
     for (size_t i = 0; i < count; i++)
         draw_bar(out, &x, top_px + ROW_HEIGHT * (double)i, &bars[i], nparts);
+    fputs("</svg>\n", out);
+}
+
+static void draw_column(FILE *out, const struct axis *y, double left_px, double width_px,
+                        const struct chart_bar *bar, size_t nparts, const char *unit)
+{
+    double end = 0;
+
+    fputs("<g>", out);
+    html_element(out, "title", "%s: %.6g %s", bar->label, total_of(bar, nparts).value, unit);
+    for (size_t part = 0; part < nparts; part++) {
+        if (!is_drawn(bar->parts[part]) || bar->parts[part].value <= 0)
+            continue;
+        double base_px = place(y, end);
+        end += bar->parts[part].value;
+        fprintf(out, "<rect x=%.1f y=%.1f width=%.1f height=%.1f fill='%s'/>\n", left_px,
+                place(y, end), width_px, base_px - place(y, end), colours[part]);
+    }
+    fputs("</g>\n", out);
+}
+
+void chart_columns(FILE *out, const char *unit, const char *const *names, size_t nparts,
+                   const struct chart_bar *bars, size_t count)
+{
+    const double from_px = 60, to_px = WIDTH - 30, label_px = 90;
+    double pitch_px = fmin((to_px - from_px) / (double)count, label_px), most = 0;
+    size_t every = (size_t)ceil(label_px / pitch_px);
+
+    for (size_t i = 0; i < count; i++)
+        most = fmax(most, total_of(&bars[i], nparts).value);
+    struct axis y = axis_of(most, LINE_HEIGHT - 24, 32);
+
+    begin(out, LINE_HEIGHT, unit);
+    label(out, from_px - 8, 14, "end", unit);
+    legend(out, from_px + 20, names, nparts);
+    for (int i = 0; i <= ticks(&y); i++) {
+        rule(out, from_px, place(&y, i * y.tick), to_px, place(&y, i * y.tick));
+        number(out, from_px - 8, place(&y, i * y.tick) + 4, "end", i * y.tick);
+    }
+    for (size_t i = 0; i < count; i++) {
+        double left_px = from_px + pitch_px * (double)i;
+        if (total_of(&bars[i], nparts).known)
+            draw_column(out, &y, left_px + 0.1 * pitch_px, 0.8 * pitch_px, &bars[i], nparts, unit);
+        if (i % every == 0)
+            label(out, left_px + pitch_px / 2, y.from_px + 18, "middle", bars[i].label);
+    }
     fputs("</svg>\n", out);
 }

@@ -28,4 +28,8 @@ struct chart_bar {
 void chart_bars(FILE *out, const char *unit, const char *const *names, size_t nparts,
                 const struct chart_bar *bars, size_t count);
 
+/* The same upright, for periods of time. Only some of the labels are shown. */
+void chart_columns(FILE *out, const char *unit, const char *const *names, size_t nparts,
+                   const struct chart_bar *bars, size_t count);
+
 #endif
