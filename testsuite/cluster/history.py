@@ -70,7 +70,7 @@ def _steps(job: PastJob, tres_ids: dict[str, str]) -> Iterator[tuple[object, ...
 def fill(cluster: Cluster, jobs: Iterable[PastJob]) -> None:
     """Add each job with a batch, an extern and one more step. Its user must exist on the host.
     Add the accounts with sacctmgr first, if the jobs are to belong to associations."""
-    tres_ids = dict(map(tuple, sql(cluster, ["select name, id from tres_table"])))
+    tres_ids = {row[0]: row[1] for row in sql(cluster, ["select name, id from tres_table"])}
     associations = {(user, account): number for user, account, number in
                     sql(cluster, ["select user, acct, id_assoc from sjoule_assoc_table"])}
 

@@ -4,7 +4,7 @@ import collections
 import csv
 import json
 import os
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
@@ -18,13 +18,15 @@ from .waiting import wait_for
 
 PARENTS = {"science": "root", "physics": "science", "biology": "science", "arts": "root"}
 OWNERS = [("nobody", "physics"), ("daemon", "biology"), ("daemon", "science"), ("bin", "arts")]
-MARCH, APRIL = (int(datetime(2025, month, 1, tzinfo=timezone.utc).timestamp()) for month in (3, 4))
+END = datetime.now(timezone.utc).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
+START = (END - timedelta(days=1)).replace(day=1)
+MONTH, SINCE = f"{START:%Y-%m}", f"-S {START:%F}"
 PRIVATE = "jobs,usage,users,accounts"
 
 
 @pytest.fixture(scope="module")
 def cluster():
-    """Made-up jobs in March 2025, one more across the end of 2023, and two real ones."""
+    """Made-up jobs last month, one more across the end of 2023, and two real ones."""
     prefix = Path(os.environ["SJOULE_PREFIX"]).resolve()
     dbd = Configuration(prefix).render("")["slurmdbd.conf"] + f"PrivateData={PRIVATE}\n"
     with running(Configuration(
@@ -35,25 +37,28 @@ def cluster():
             [f"sacctmgr -i add user {user} account={account}" for user, account in OWNERS]))
         jobs = [Job(cluster, "srun sleep 1", f"{ONE_CORE} -A {account}", user)
                 for user, account in OWNERS[:2]]
-        new_year = 1704067200
-        fill(cluster, [*made_up(400, MARCH, APRIL, OWNERS),
-                       PastJob(900_000, MARCH, MARCH + 60, None, "bin", "arts", "old"),
+        start, new_year = int(START.timestamp()), 1704067200
+        fill(cluster, [*made_up(400, start, int(END.timestamp()), OWNERS),
+                       PastJob(900_000, start, start + 60, None, "bin", "arts", "old"),
                        PastJob(900_001, new_year - 100, new_year + 200, 3000)])
         for job in jobs:
             job.finish()
+        # A short job's row is complete before it has the times that a range is matched with.
+        wait_for("the jobs in a range", lambda: {job.id for job in jobs} <= set(
+            cluster.run("sacct -aXnP -S now-1hour -o JobID").split()))
         yield cluster
 
 
-def as_user(cluster, user, command, **more):
+def as_user(cluster, user, command):
     return cluster.run(f"TZ=UTC setpriv --reuid={user} --regid=$(id -g {user}) --clear-groups"
-                       f" {command}", **more)
+                       f" {command}")
 
 
 def report(cluster, arguments, user="root"):
     return json.loads(as_user(cluster, user, f"sjoule report --json {arguments}"))
 
 
-def sacct_joules(cluster, field, arguments="-S 2025-03-01", user="root"):
+def sacct_joules(cluster, field, arguments=SINCE, user="root"):
     sums = collections.Counter()
     for line in as_user(cluster, user, f"sacct -aXDnP {arguments}"
                         f" -o {field},ConsumedEnergyRaw").splitlines():
@@ -68,7 +73,7 @@ def joules_by(rows, key):
 
 @pytest.mark.parametrize("key", ["user", "account", "partition", "qos"])
 def test_totals_equal_the_sum_of_sacct(cluster, key):
-    statement = report(cluster, f"-S 2025-03-01 --by {key}")
+    statement = report(cluster, f"{SINCE} --by {key}")
     expected = sacct_joules(cluster, key)
     assert joules_by(statement["rows"], key) == expected
     total = statement["total"]
@@ -82,25 +87,26 @@ def test_totals_equal_the_sum_of_sacct(cluster, key):
 def test_a_user_sees_only_their_own_jobs(cluster, arguments):
     own = {"nobody": sacct_joules(cluster, "user")["nobody"]}
     assert sacct_joules(cluster, "user", user="nobody") == own
-    statement = report(cluster, f"-S 2025-03-01 --by account,user {arguments}", "nobody")
+    statement = report(cluster, f"{SINCE} --by account,user {arguments}", "nobody")
     assert joules_by(statement["rows"], "user") == own
     assert set(joules_by(statement["tree"], "account").values()) == {own["nobody"]}
-    assert report(cluster, "2025 -A biology", "nobody")["rows"] == []
+    assert report(cluster, f"{MONTH} -A biology", "nobody")["rows"] == []
 
 
 def test_accounts_add_up_along_the_tree(cluster):
-    own = sacct_joules(cluster, "account", "-S 2025-03-01 -E 2025-04-01")
+    own = sacct_joules(cluster, "account", f"{SINCE} -E {END:%F}")
     science = own["science"] + own["physics"] + own["biology"]
-    tree = report(cluster, "2025-03 --by account")["tree"]
+    tree = report(cluster, f"{MONTH} --by account")["tree"]
     assert [(each["account"], each["parent"], each["joules"]) for each in tree] == [
         ("root", None, science + own["arts"]), ("arts", "root", own["arts"]),
         ("science", "root", science), ("biology", "science", own["biology"]),
         ("physics", "science", own["physics"])]
-    assert report(cluster, "2025-03 -A science")["total"]["joules"] == science
-    assert report(cluster, "2025-03 -A science --flat")["total"]["joules"] == own["science"]
-    table = as_user(cluster, "root", "sjoule report 2025-03 --by account")
+    assert report(cluster, f"{MONTH} -A science")["total"]["joules"] == science
+    assert report(cluster, f"{MONTH} -A science --flat")["total"]["joules"] == own["science"]
+    table = as_user(cluster, "root", f"sjoule report {MONTH} --by account")
     assert "\n  science " in table and "\n    (own jobs) " in table and "\n    physics " in table
-    rows = csv.DictReader(cluster.run("sjoule report 2025 --by account --csv").splitlines())
+    rows = csv.DictReader(as_user(cluster, "root", f"sjoule report {MONTH} -b account --csv")
+                          .splitlines())
     assert "root/science/physics" in [row["account_path"] for row in rows]
 
 

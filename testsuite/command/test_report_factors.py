@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""PUE, carbon intensity and price. The tables have the shapes of real exports, and made-up values."""
+"""PUE, carbon intensity and price. Tables have the shapes of real exports, and made-up values."""
 import json
+import subprocess
 
 import pytest
 
+from .program import prefix
 from .statements import BERLIN, KWH, Site, record
 
 # 1 kWh in the hour from 11:00 local time, and 0.5 kWh in the next.
@@ -23,6 +25,8 @@ def site_with(tmp_path):
     def make(table, key="CarbonIntensity", form="", job=JOB, more=()):
         file = tmp_path / "table.csv"
         file.write_bytes(table if isinstance(table, bytes) else table.encode())
+        if not any(zone in f"{table}{form}" for zone in ("(UTC", "(CET", "zone=")):
+            form += ",zone=Europe/Berlin"
         return Site(tmp_path, [record(*job)], f"{key}={file}", f"{key}Format={form}", *more)
 
     return make
@@ -83,8 +87,6 @@ ELECTRICITY_MAPS = (
     ("time,x\n2026-03-10 11:00,0.1\n2026-03-10 12:00,0.4005", "unit=kg/kWh", "give unit="),
     ("time;g/kWh\n2026-03-10 11:00;100,000\n2026-03-10 12:00;400,500", "decimal=comma",
      "fraction or thousands"),
-    (rows("2026-03-10 10:00", "2026-03-10 11:00") + "2026-03-29 02:00,1", "zone=UTC, dates=dmy",
-     "line 4: the local clock skips this time"),
     (rows("2026-03-10 07:00", "2026-03-10 08:00"), "zone=-03:00", "no value from 2026-03-10 09:00"),
 ], ids=lambda value: "")
 def test_doubt_is_named_and_the_format_settles_it(site_with, figure, table, form, cause):
@@ -106,7 +108,7 @@ def test_doubt_is_named_and_the_format_settles_it(site_with, figure, table, form
      "10.03.2026 11:00:00;10.03.2026 12:00:00;-20\n10.03.2026 12:00:00;10.03.2026 13:00:00;1040",
      "unit=EUR/MWh"),
     ("from,to,EUR ct/kWh\n2026-03-10 11:00,2026-03-10 11:59,(2)\n2026-03-10 12:00,,104", ""),
-    ("time,price\n2026-03-10 11:00,-€0.02\n2026-03-10 12:00,€1.04", ""),
+    ("time,Tariff C per year (€/kWh)\n2026-03-10 11:00,-€0.02\n2026-03-10 12:00,€1.04", ""),
 ], ids=["entso-e", "smard", "smard-before", "nord-pool", "cents", "signs"])
 def test_prices(site_with, table, form):
     statement = site_with(table, "EnergyPrice", form).json(2026)
@@ -138,6 +140,23 @@ def test_the_hour_that_comes_twice(figure, backwards, ends):
     assert figure("\n".join(["time,g/kWh", *table]), job=job) == 2 * (10 + 20 + 40 / 2) / 1000
 
 
+def test_times_without_a_zone_are_the_machines_not_the_readers(tmp_path):
+    if subprocess.run(["unshare", "-rm", "mount", "--bind", tmp_path, tmp_path]).returncode:
+        pytest.skip("needs a private mount namespace")
+    table = tmp_path / "table.csv"
+    site = Site(tmp_path, [record(*JOB)], f"CarbonIntensity={table}")
+
+    def in_berlin(text):
+        table.write_text(text)
+        return subprocess.run(["unshare", "-rm", "sh", "-ec", f"""
+            mount --bind /usr/share/zoneinfo/Europe/Berlin /etc/localtime
+            TZ=EST5 {prefix()}/bin/sjoule report 2026 --json -l {site.log} --config {site.conf}"""],
+                              capture_output=True, text=True)
+
+    assert json.loads(in_berlin(CLEAN).stdout)["total"]["co2e_kg"] == pytest.approx(CARBON_KG)
+    assert "line 4: this machine's clock skips" in in_berlin(CLEAN + "2026-03-29 02:00,1").stderr
+
+
 def test_a_table_that_becomes_finer(figure):
     hours = [f"2026-03-09 {hour}:00,100" for hour in range(24)] + [
         f"2026-03-10 {hour}:00,100" for hour in range(12)]
@@ -146,7 +165,7 @@ def test_a_table_that_becomes_finer(figure):
 
 
 def test_tables_multiply_hour_by_hour(site_with, tmp_path):
-    (pue := tmp_path / "pue.csv").write_text("2026-03-10 11:00,1\n2026-03-10 12:00,2")
+    (pue := tmp_path / "pue.csv").write_text("2026-03-10T10:00Z,1\n2026-03-10T11:00Z,2")
     total = site_with(CLEAN, more=[f"PUE={pue}"]).json(2026)["total"]
     assert (total["facility_kwh"], total["co2e_kg"]) == (2, pytest.approx(0.5005))
 
@@ -154,7 +173,8 @@ def test_tables_multiply_hour_by_hour(site_with, tmp_path):
 def test_a_table_in_several_files(tmp_path):
     for number, row in enumerate(CLEAN.splitlines()[1:]):
         (tmp_path / f"{number}.csv").write_text(row)
-    site = Site(tmp_path, [record(*JOB)], f"CarbonIntensity={tmp_path}/*.csv")
+    site = Site(tmp_path, [record(*JOB)], f"CarbonIntensity={tmp_path}/*.csv",
+                "CarbonIntensityFormat=zone=CET")
     assert site.json(2026)["total"]["co2e_kg"] == pytest.approx(CARBON_KG)
 
 
@@ -163,6 +183,7 @@ def test_a_table_in_several_files(tmp_path):
     (CLEAN.replace("400.5", "n/e") + "2026-03-10 13:00,1", "from 2026-03-10 12:00 CET to"),
     (rows("2026-03-10 10:00", "2026-03-10 11:00"), "from 2026-03-10 12:00 CET on"),
     (rows("2026-03-10 12:00", "2026-03-10 13:00"), "before 2026-03-10 12:00 CET"),
+    ("".join(f"2026-03-10 {hour}:00,9\n" for hour in (6, 7, 9, 11, 13)), "from 2026-03-10 12:00"),
     (rows("2026-02-01", "2026-04-01"), "from 2026-03-01 00:00 CET to 2026-04-01")],
     ids=lambda value: "")
 def test_a_gap_is_named_and_never_filled(site_with, table, gap):

@@ -88,7 +88,9 @@ TEST(what_is_shown_can_be_typed_back)
     char text[1024] = "", value[256];
     const char *key;
 
-    load(&before, "IdleWattsDRAM=7.25\nSources=powercap\nCoreWeights=no\nStateDirectory=/a b\n");
+    load(&before,
+         "IdleWattsDRAM=7.25\nSources=powercap\nCoreWeights=no\nStateDirectory=/a b\n"
+         "pue=1,2\nEnergyPriceFormat=column=A b, zone=UTC\nNumaMethod=IBS\nJobCompLog=/log\n");
     for (size_t i = 0; (key = sj_options_show(&before, i, value, sizeof(value))); i++)
         snprintf(text + strlen(text), sizeof(text) - strlen(text), "%s=%s\n", key, value);
     assert_int_equal(load(&after, text), 0);
@@ -96,6 +98,11 @@ TEST(what_is_shown_can_be_typed_back)
     assert_false(after.idle_cpu.set || after.core_weights);
     assert_int_equal(after.sources, 1 << SJ_SOURCE_POWERCAP);
     assert_string_equal(after.state_directory, "/a b");
+    assert_string_equal(after.factors[SJ_FACTOR_PUE].value, "1,2");
+    assert_string_equal(after.factors[SJ_FACTOR_PRICE].format, "column=A b, zone=UTC");
+    assert_string_equal(after.factors[SJ_FACTOR_PRICE].value, "");
+    assert_int_equal(after.numa_method, SJ_METHOD_IBS);
+    assert_string_equal(after.jobcomp_log, "/log");
 }
 
 #define GAUGE "Path=/sys/a*/b\nType=gauge\nScale=0.025\n"

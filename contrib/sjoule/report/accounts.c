@@ -83,11 +83,12 @@ char *accounts_expand(const struct accounts *accounts, const char *list)
     fputs(list, out);
     for (void *at = json_object_iter(accounts->parents); at;
          at = json_object_iter_next(accounts->parents, at)) {
-        size_t above = accounts_lineage(accounts, json_object_iter_key(at), lineage);
-        while (--above && !word_is(lineage[above], strlen(lineage[above]), list))
-            continue;
-        if (above)
-            fprintf(out, ",%s", lineage[0]);
+        size_t count = accounts_lineage(accounts, json_object_iter_key(at), lineage);
+        for (size_t up = 1; up < count; up++)
+            if (word_is(lineage[up], strlen(lineage[up]), list)) {
+                fprintf(out, ",%s", lineage[0]);
+                break;
+            }
     }
     fclose(out);
     return or_exit(text);

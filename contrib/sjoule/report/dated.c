@@ -115,24 +115,29 @@ static int read_row(void *arg, const struct sheet_row *row)
     return 0;
 }
 
+/* NULL is the machine's own. */
+static void enter_zone(const char *zone)
+{
+    if (zone)
+        setenv("TZ", zone, 1);
+    else
+        unsetenv("TZ");
+    tzset();
+}
+
+/* A reader's TZ must not change what a job cost. */
 static int settle_in_zone(struct reading *reading)
 {
-    const char *zone = reading->format.zone;
-    char *own = getenv("TZ") ? or_exit(strdup(getenv("TZ"))) : NULL;
+    const char *zone = reading->format.zone, *readers = getenv("TZ");
+    char *saved = readers ? or_exit(strdup(readers)) : NULL;
 
     reading->periods.sure_zone = *zone;
     /* A tariff leaves the end of its last row open. */
     reading->periods.changes = reading->format.changes || reading->layout.end_date != NO_COLUMN;
-    if (*zone)
-        setenv("TZ", zone, 1);
-    tzset();
+    enter_zone(*zone ? zone : NULL);
     int rc = periods_settle(&reading->periods, reading->err);
-    if (own)
-        setenv("TZ", own, 1);
-    else
-        unsetenv("TZ");
-    tzset();
-    free(own);
+    enter_zone(saved);
+    free(saved);
     return rc;
 }
 
@@ -218,7 +223,7 @@ static int load_file(struct dated *dated, struct reading reading, const char *pa
     snprintf(dated->source, sizeof(dated->source), "%s, column %d%s%s%s%s", pattern,
              reading.layout.value + 1, *reading.layout.value_title ? " (" : "",
              reading.layout.value_title, *reading.layout.value_title ? ")" : "",
-             local ? ", in local time" : "");
+             local ? ", in this machine's zone" : "");
     free(reading.periods.rows);
     return rc;
 }

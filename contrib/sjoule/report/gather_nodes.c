@@ -53,7 +53,8 @@ static int take_row(void *arg, const struct sheet_row *row)
     }
     if (date.civil < statement->range.start || date.civil >= statement->range.end)
         return 0;
-    struct time_text day = time_text(date.civil, "%F"), month = time_text(date.civil, "%Y-%m");
+    struct time_text day = key_period(KEY_DAY, date.civil),
+                     month = key_period(KEY_MONTH, date.civil);
     const char *values[KEYS] = {
         [KEY_NODE] = reading->node, [KEY_DAY] = day.text, [KEY_MONTH] = month.text};
     /* Today has not ended, and no table has values for the rest of it. */

@@ -54,10 +54,11 @@ static int find_starts(struct periods *periods, struct sj_error *err)
         bool exists = row.from.has_offset || civil_instants(row.from.civil, &first, &last) ||
                       row.from.precision != PRECISION_TIME;
         if (!exists && !isnan(row.value) && !periods->sure_zone)
-            return sj_errprintf(err,
-                                "line %u: the local clock skips this time; give the table's zone, "
-                                "such as zone=UTC or zone=Europe/Paris",
-                                row.line);
+            return sj_errprintf(
+                err,
+                "line %u: this machine's clock skips this time; give the table's zone, "
+                "such as zone=UTC or zone=Europe/Paris",
+                row.line);
         row.range.start = row.from.civil == previous ? last : first;
         previous = row.from.civil;
         if (exists && (periods->changes || !isnan(row.value)))
@@ -99,8 +100,8 @@ static int64_t distance(const struct period *row, enum precision unit)
                                   : 12 * (b.tm_year - a.tm_year) + b.tm_mon - a.tm_mon;
 }
 
-/* The commonest distance. One that is seen only once may be a gap, and counts for no more than an
- * hour, or one of the calendar's units. */
+/* The commonest distance. One that is seen only once, or beside one of half its size, may be a gap,
+ * and counts for no more than an hour, or one of the calendar's units. */
 static struct step step_of(const struct periods *periods)
 {
     struct step step = {unit_of(periods), 0};
@@ -118,9 +119,9 @@ static struct step step_of(const struct periods *periods)
             step.count = distances[i];
         }
     }
-    free(distances);
-    if (!most || (most == 1 && step.count > least))
+    if (!most || (step.count > least && (most == 1 || 2 * distances[0] <= step.count)))
         step.count = least;
+    free(distances);
     return step;
 }
 

@@ -10,7 +10,6 @@
 #include "sjoule/report/print.h"
 
 #define MAX_BARS 15
-#define MAX_PERIODS 120
 #define UNSPLIT FIGURES
 
 /* What the bars of a chart are stacked from. */
@@ -82,7 +81,8 @@ static struct stack energy_stack(const struct statement *statement)
     return stack;
 }
 
-static void draw(const struct stack *stack, struct row *const *rows, size_t count)
+static void draw(const struct stack *stack, struct row *const *rows, size_t count,
+                 __typeof__(chart_bars) *chart)
 {
     struct chart_bar *bars = allocate(count, sizeof(*bars));
 
@@ -93,7 +93,7 @@ static void draw(const struct stack *stack, struct row *const *rows, size_t coun
             bars[i].parts[part].value /= stack->divisor;
         }
     }
-    chart_bars(stdout, stack->unit, stack->names, stack->count, bars, count);
+    chart(stdout, stack->unit, stack->names, stack->count, bars, count);
     free(bars);
 }
 
@@ -122,7 +122,7 @@ static void chart_groups(const struct statement *statement)
     others.keys[0] = label;
     html_element(stdout, "h2", "Energy by %s",
                  statement->keys[0] == KEY_QOS ? "QOS" : key_name(statement->keys[0]));
-    draw(&energy, rows, count);
+    draw(&energy, rows, count, chart_bars);
     groups_free(&groups);
 }
 
@@ -133,13 +133,13 @@ static void chart_timeline(const struct statement *statement)
     struct stack energy = energy_stack(statement);
     struct stack carbon = {"kg CO₂e", {""}, {FIGURE_IMPACT + SJ_FACTOR_CARBON}, 1, 1};
 
-    if (timeline->count > MAX_PERIODS || (timeline->count < 2 && statement->keys[0] < KEY_DAY))
+    if (timeline->count < 2 && statement->keys[0] < KEY_DAY)
         return;
     html_element(stdout, "h2", "Energy by %s", period);
-    draw(&energy, timeline->rows, timeline->count);
+    draw(&energy, timeline->rows, timeline->count, chart_columns);
     if (statement->total.of[carbon.figures[0]].value > 0) {
         html_element(stdout, "h2", "Emissions by %s", period);
-        draw(&carbon, timeline->rows, timeline->count);
+        draw(&carbon, timeline->rows, timeline->count, chart_columns);
     }
 }
 

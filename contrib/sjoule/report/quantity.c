@@ -2,6 +2,7 @@
 /* Numbers with either decimal mark, and the units of the factors. */
 #include "sjoule/report/quantity.h"
 
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,11 +123,23 @@ static const char *currency_in(const char *text)
     return NULL;
 }
 
+/* A single letter may as well name a tariff, so it must stand before the energy. */
+static bool is_in_cents(const char *text, bool names_energy)
+{
+    static const char *const patterns[] = {"*[cp]?[km]wh*", "*[cp]?/?[km]wh*", "*[cp]?per?[km]wh*"};
+    bool placed = !names_energy;
+
+    for (size_t i = 0; i < SJ_COUNT(patterns); i++)
+        placed |= fnmatch(patterns[i], text, FNM_CASEFOLD) == 0;
+    return strstr(text, "¢") ||
+           has_word(text, "ct cts cent cents centimes eurocent pence rp öre øre ore Öre") ||
+           (has_word(text, "c p") && placed);
+}
+
 struct unit unit_find(enum sj_factor factor, const char *text)
 {
     double kwh = strcasestr(text, "kwh") ? 1 : strcasestr(text, "mwh") ? 1e3 : 0;
-    bool cents = strstr(text, "¢") ||
-                 has_word(text, "c ct cts cent cents centimes eurocent p pence rp öre øre ore Öre");
+    bool cents = is_in_cents(text, kwh > 0);
 
     if (factor == SJ_FACTOR_PUE)
         return (struct unit){.scale = 1};

@@ -11,7 +11,7 @@
 #include "sjoule/report/print.h"
 #include "sjoule/report/words.h"
 
-#define MAX_CHARTED_DAYS 45
+#define MAX_CHARTED_DAYS 100
 
 static const char usage[] =
     "Usage: sjoule report [OPTION]... [PERIOD]\n\n"
@@ -205,12 +205,13 @@ static int present(struct statement *statement, const struct request *request)
         statement_warn(statement, "%s", gap);
     groups_sort(&statement->groups,
                 statement->nkeys == 1 && statement->keys[0] < KEY_NODE && !has_outline(statement));
-    groups_sort(&statement->timeline, false);
+    statement_close_timeline(statement);
     int status = request->print(statement);
     fflush(stdout);
     for (size_t i = 0; i < statement->nwarnings; i++)
         complain("%s", statement->warnings[i]);
-    return gaps ? complain("figures that depend on a gap are left out; see sjoule.conf(5), FACTORS")
+    return gaps ? complain("figures that depend on a gap are left out; add rows to the table, or, "
+                           "if each holds until the next, see rows=changes in sjoule.conf(5)")
                 : status;
 }
 

@@ -17,6 +17,11 @@ const char *key_name(enum key key)
     return names[key];
 }
 
+struct time_text key_period(enum key key, time_t time)
+{
+    return time_text(time, key == KEY_MONTH ? "%Y-%m" : "%F");
+}
+
 void figures_add(struct figures *sum, const struct figures *term)
 {
     for (int i = 0; i < FIGURES; i++)
@@ -113,6 +118,21 @@ void statement_add_timeline(struct statement *statement, const char *when,
 {
     figures_add(&groups_row(&statement->timeline, (const char *[MAX_KEYS]){when})->figures,
                 figures);
+}
+
+void statement_close_timeline(struct statement *statement)
+{
+    struct groups *timeline = &statement->timeline;
+    struct range first, last;
+
+    groups_sort(timeline, false);
+    if (!timeline->count || range_parse(&first, timeline->rows[0]->keys[0], 0, NULL) < 0 ||
+        range_parse(&last, timeline->rows[timeline->count - 1]->keys[0], 0, NULL) < 0)
+        return;
+    for (time_t time = first.start; time < last.start; time += DAY_SECONDS / 2)
+        statement_add_timeline(statement, key_period(statement->timeline_key, time).text,
+                               &(struct figures){0});
+    groups_sort(timeline, false);
 }
 
 void statement_warn(struct statement *statement, const char *format, ...)

@@ -21,6 +21,9 @@ enum key {
 
 const char *key_name(enum key key);
 
+/* The name of the local day or month, as `key` says, that this time is in. */
+struct time_text key_period(enum key key, time_t time);
+
 #define MAX_KEYS 3
 
 enum figure {
@@ -90,11 +93,14 @@ struct statement {
 
 bool statement_has(const struct statement *statement, enum key key);
 
-/* Add to the group, and to the timeline, that `values` name. They are indexed by enum key. */
+/* Add to the group that `values` name. They are indexed by enum key. */
 void statement_add(struct statement *statement, const char *const values[KEYS],
                    const struct figures *figures);
 void statement_add_timeline(struct statement *statement, const char *when,
                             const struct figures *figures);
+
+/* Sort it, with an empty row for each period between those that had something. */
+void statement_close_timeline(struct statement *statement);
 
 void statement_warn(struct statement *statement, const char *format, ...) SJ_PRINTF(2, 3);
 

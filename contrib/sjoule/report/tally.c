@@ -10,7 +10,8 @@ static struct range overlap(struct range a, struct range b)
 /* Both edges are rounded down, so that the shares on either side of one add up exactly. */
 static struct sj_maybe share_of(struct sj_maybe whole, struct range life, struct range part)
 {
-    if (!whole.known || (part.start == life.start && part.end == life.end))
+    if (!whole.known || life.end <= life.start ||
+        (part.start == life.start && part.end == life.end))
         return whole;
     __int128 joules = (__int128)whole.value, seconds = life.end - life.start;
     __int128 share =
@@ -65,7 +66,7 @@ static struct range take_period(struct range *rest, enum key key, struct time_te
         civil_instant(civil_add(first, key == KEY_MONTH ? PRECISION_MONTH : PRECISION_DAY, 1));
     if (next > period.start && next < period.end)
         period.end = next;
-    *name = time_text(period.start, key == KEY_MONTH ? "%Y-%m" : "%F");
+    *name = key_period(key, period.start);
     rest->start = period.end;
     return period;
 }
