@@ -88,9 +88,12 @@ struct sj_reader *sj_reader_create(const struct sj_root *root, struct sj_events 
     struct sj_reader *reader = calloc(1, sizeof(*reader) + events->nlanes * sizeof(struct turn));
     struct sj_stream_hooks hooks = {.identify = identify, .resolve = resolve, .arg = reader};
 
-    sj_errprintf(err, "out of memory");
-    if (!reader || !(reader->geometry = sj_geometry_read(root, err)) ||
-        !(reader->stream = sj_stream_create(reader->geometry, &hooks))) {
+    if (reader && !(reader->geometry = sj_geometry_read(root, err))) {
+        free(reader);
+        return NULL;
+    }
+    if (!reader || !(reader->stream = sj_stream_create(reader->geometry, &hooks))) {
+        sj_errprintf(err, "cannot start sampling: %m");
         sj_reader_destroy(reader);
         return NULL;
     }
