@@ -12,6 +12,9 @@
 
 #define MAX_RING_BYTES (UINT64_C(2) << 20)
 
+/* For two seconds of samples at the highest rate that a CPU is left at. */
+#define ROOM_PER_SAMPLE_BYTES 128
+
 struct opening {
     struct sj_events *events;
     const struct sj_events_target *target;
@@ -192,7 +195,8 @@ int sj_events_open(struct sj_events *events, const struct sj_plan *plan,
     *events = (struct sj_events){.plan = *plan, .per_task = target->threads != NULL};
     events->lanes = calloc(cpus + 1, sizeof(*events->lanes));
     events->slots = calloc(cpus * threads + 1, sizeof(*events->slots));
-    while (bytes > least && cpus * (bytes + bytes / 2) > SJ_RING_BUDGET_BYTES)
+    while (bytes > least && (cpus * (bytes + bytes / 2) > SJ_RING_BUDGET_BYTES ||
+                             bytes / 2 >= plan->max_rate * ROOM_PER_SAMPLE_BYTES))
         bytes /= 2;
     while (!events->lanes || !events->slots || open_all(events, target, bytes) < 0) {
         if (errno == ENOBUFS && bytes > least) {
