@@ -65,10 +65,14 @@ static size_t resolve(void *arg, struct sj_sample *samples, size_t count)
         samples[kept++] = samples[i];
     }
     sj_locate(reader->geometry, samples, kept);
-    for (size_t i = 0; reader->tap && i < kept; i++)
-        if (samples[i].node >= 0 && sj_geometry_cpu_node(reader->geometry, samples[i].cpu) >= 0)
-            reader->tap(reader->arg, tag_of(reader, &samples[i]), &samples[i]);
     return kept;
+}
+
+static void tallied(void *arg, const struct sj_sample *sample)
+{
+    const struct sj_reader *reader = arg;
+
+    reader->tap(reader->arg, tag_of(reader, sample), sample);
 }
 
 static uint64_t read_midr(const struct sj_root *root, int cpu)
@@ -86,7 +90,10 @@ struct sj_reader *sj_reader_create(const struct sj_root *root, struct sj_events 
                                    struct sj_error *err)
 {
     struct sj_reader *reader = calloc(1, sizeof(*reader) + events->nlanes * sizeof(struct turn));
-    struct sj_stream_hooks hooks = {.identify = identify, .resolve = resolve, .arg = reader};
+    struct sj_stream_hooks hooks = {.identify = identify,
+                                    .resolve = resolve,
+                                    .tallied = request->tap ? tallied : NULL,
+                                    .arg = reader};
 
     if (reader && !(reader->geometry = sj_geometry_read(root, err))) {
         free(reader);
