@@ -84,7 +84,7 @@ void sj_bulletin_destroy(struct sj_bulletin *bulletin)
     free(bulletin);
 }
 
-static void let_user_read(int fd, uint32_t uid)
+void sj_let_user_read(int fd, uint32_t uid)
 {
     const struct {
         struct posix_acl_xattr_header header;
@@ -112,7 +112,7 @@ static bool post(const struct sj_bulletin *bulletin, const char *name, int64_t r
         if (reader < 0)
             fchmod(fd, 0644);
         else if (reader > 0)
-            let_user_read(fd, (uint32_t)reader);
+            sj_let_user_read(fd, (uint32_t)reader);
     }
     bool posted = fd >= 0 && pwritev(fd, pieces, 2, 0) > 0;
     sj_close(fd);

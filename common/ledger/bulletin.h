@@ -23,4 +23,7 @@ void sj_bulletin_post(struct sj_bulletin *bulletin, const struct sj_book *book);
 bool sj_bulletin_read(struct sj_snapshot *snapshot, const struct sj_root *root, const char *folder,
                       bool jobs, uid_t reader);
 
+/* Open one of root's files to one other user, by an ACL. */
+void sj_let_user_read(int fd, uint32_t uid);
+
 #endif

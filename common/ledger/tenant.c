@@ -87,6 +87,11 @@ struct sj_slot *sj_tenant_slot(const struct sj_tenant *tenant)
     return tenant->slot;
 }
 
+struct sj_payer sj_tenant_payer(const struct sj_tenant *tenant)
+{
+    return tenant->payer;
+}
+
 /* Only one is woken, and one of this job, which will last as long as the request does. */
 static void call_standby(const struct sj_tenant *tenant)
 {

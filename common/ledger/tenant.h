@@ -17,6 +17,7 @@ void sj_tenant_leave(struct sj_tenant *tenant);
 void sj_tenant_destroy(struct sj_tenant *tenant);
 
 struct sj_slot *sj_tenant_slot(const struct sj_tenant *tenant);
+struct sj_payer sj_tenant_payer(const struct sj_tenant *tenant);
 
 /* The step's account; for an extern step, its whole job's on this node. A poll takes what the last
  * tick published, with no system call. A final one has the meter settle first, and estimates if

@@ -150,6 +150,35 @@ int sj_cgroup_open_usage_by_cpu(const struct sj_cgroup_mounts *mounts)
                : -1;
 }
 
+int sj_cgroup_memory_folder(const struct sj_cgroup_mounts *mounts, int version, char *folder,
+                            size_t size)
+{
+    const char *point = version == 1 || version == 2 ? mounts->points[version] : NULL;
+    const char *last = point ? strrchr(point, '/') : NULL;
+
+    if (!last) {
+        errno = ENOENT;
+        return -1;
+    }
+    /* Slurm expects v1's controllers side by side. */
+    if (version == 1)
+        snprintf(folder, size, "%.*s/memory", (int)(last - point), point);
+    else
+        snprintf(folder, size, "%s", point);
+    return 0;
+}
+
+struct sj_cgroup sj_cgroup_job_of(const struct sj_cgroup *step)
+{
+    struct sj_cgroup job = {0};
+    const char *end = NULL;
+
+    for (const char *at = step->path; (at = strstr(at, "/step_")); at++)
+        end = at;
+    set_path(&job, step->version, step->path, end, "");
+    return job;
+}
+
 int sj_membership_read(struct sj_membership *membership, const struct sj_root *root, int pid)
 {
     int fd = sj_root_open(root, "/proc/%d/cgroup", pid);

@@ -32,6 +32,13 @@ int sj_cgroup_usage_ns(int fd, const struct sj_cgroup *cgroup, uint64_t *usage_n
 /* Open the root group's CPU time in nanoseconds, a number for each CPU. Only v1 has it. */
 int sj_cgroup_open_usage_by_cpu(const struct sj_cgroup_mounts *mounts);
 
+/* The top folder of the hierarchy that has the memory controller, in this version. */
+int sj_cgroup_memory_folder(const struct sj_cgroup_mounts *mounts, int version, char *folder,
+                            size_t size);
+
+/* The group of the job that a step's group lies in. */
+struct sj_cgroup sj_cgroup_job_of(const struct sj_cgroup *step);
+
 /* The cgroups that a process is in. */
 struct sj_membership {
     char text[4096];

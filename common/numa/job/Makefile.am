@@ -1,5 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 common_libcommon_la_SOURCES += \
+	common/numa/job/kept.c \
 	common/numa/job/kept.h \
-	common/numa/job/placed.h
+	common/numa/job/placed.c \
+	common/numa/job/placed.h \
+	common/numa/job/shelf.c \
+	common/numa/job/shelf.h \
+	common/numa/job/spool.c \
+	common/numa/job/spool.h \
+	common/numa/job/tasks.c \
+	common/numa/job/tasks.h

@@ -8,10 +8,11 @@
 #include "base/root.h"
 
 struct sj_kept {
-    char node[128];   /* Slurm's name for it */
-    int64_t began;    /* when the run's extern step began there, in seconds since 1970 */
-    char path[512];   /* below the root */
-    bool is_on_node;  /* in this node's run folder, which is fresher than ProfileDirectory */
+    char node[128];    /* Slurm's name for it */
+    int64_t began;     /* when the run's extern step began there, in seconds since 1970 */
+    char path[512];    /* below the root */
+    bool is_on_node;   /* in this node's run folder, which is fresher than ProfileDirectory */
+    char shelved[512]; /* where it is or will be in ProfileDirectory; empty without one */
 };
 
 struct sj_kept_list {
