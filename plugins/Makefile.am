@@ -3,7 +3,8 @@
 PLUGIN_INCLUDES = $(AM_CPPFLAGS) -iquote $(srcdir)/plugins
 PLUGIN_COMPILE = $(AM_CFLAGS) -fvisibility=hidden
 PLUGIN_LINK = $(AM_LDFLAGS) $(STAY_LOADED) -module -avoid-version
-SLURM_HOST = plugins/slurm/host.c plugins/slurm/host.h plugins/slurm/private.h
+SLURM_HOST = plugins/slurm/host.c plugins/slurm/host.h plugins/slurm/private.h \
+	plugins/slurm/tres.h
 WRAPPER = $(SLURM_HOST) \
 	plugins/jobacct_gather/carrier.c \
 	plugins/jobacct_gather/carrier.h \
@@ -12,7 +13,8 @@ WRAPPER = $(SLURM_HOST) \
 slurmplugin_LTLIBRARIES = \
 	plugins/acct_gather_energy_sjoule.la \
 	plugins/jobacct_gather_sjoule_cgroup.la \
-	plugins/jobacct_gather_sjoule_linux.la
+	plugins/jobacct_gather_sjoule_linux.la \
+	plugins/spank_sjoule.la
 
 plugins_acct_gather_energy_sjoule_la_CPPFLAGS = $(PLUGIN_INCLUDES)
 plugins_acct_gather_energy_sjoule_la_CFLAGS = $(PLUGIN_COMPILE)
@@ -40,6 +42,12 @@ plugins_jobacct_gather_sjoule_linux_la_CFLAGS = $(PLUGIN_COMPILE)
 plugins_jobacct_gather_sjoule_linux_la_LDFLAGS = $(PLUGIN_LINK)
 plugins_jobacct_gather_sjoule_linux_la_LIBADD = common/libsjoule.la
 plugins_jobacct_gather_sjoule_linux_la_SOURCES = $(WRAPPER)
+
+plugins_spank_sjoule_la_CPPFLAGS = $(PLUGIN_INCLUDES)
+plugins_spank_sjoule_la_CFLAGS = $(PLUGIN_COMPILE)
+plugins_spank_sjoule_la_LDFLAGS = $(PLUGIN_LINK)
+plugins_spank_sjoule_la_LIBADD = common/libsjoule.la
+plugins_spank_sjoule_la_SOURCES = plugins/spank/plugin.c
 
 # libtool links a plugin again as it installs it, so the library must be in place first.
 # Automake drops its own rule for a target that is named outright.

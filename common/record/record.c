@@ -4,6 +4,7 @@
 
 static struct sj_record last;
 static bool has_last;
+static int listed_tasks;
 
 const char *sj_tres_name(int tres)
 {
@@ -68,6 +69,18 @@ struct sj_record sj_record_of(const struct sj_usage *usage)
     return record;
 }
 
+void sj_record_add_numa(struct sj_record *record, const struct sj_numa_figures *figures)
+{
+    for (int reach = 0; figures->has_traffic && reach < SJ_REACHES; reach++)
+        set(record, SJ_TRES_NUMA_LOCAL + reach, figures->bytes[reach]);
+    if (figures->has_cost)
+        set(record, SJ_TRES_NUMA_COST, figures->cost);
+    if (figures->has_placement) {
+        set(record, SJ_TRES_PLACED_LOCAL, figures->placed_local);
+        set(record, SJ_TRES_PLACED_REMOTE, figures->placed_remote);
+    }
+}
+
 void sj_record_leave(const struct sj_record *record)
 {
     last = *record;
@@ -77,4 +90,14 @@ void sj_record_leave(const struct sj_record *record)
 const struct sj_record *sj_record_last(void)
 {
     return has_last ? &last : NULL;
+}
+
+void sj_record_expect(int tasks)
+{
+    listed_tasks = tasks;
+}
+
+int sj_record_tasks(void)
+{
+    return listed_tasks;
 }

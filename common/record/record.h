@@ -4,6 +4,7 @@
 #define SJOULE_RECORD_RECORD_H
 
 #include "ledger/usage.h"
+#include "numa/job/call.h"
 
 /* Sites keep these for years, so a name never changes its meaning. The parts come first, in the
  * order of enum sj_part. */
@@ -25,7 +26,7 @@ enum sj_tres {
 const char *sj_tres_name(int tres);
 
 struct sj_record {
-    bool measured; /* otherwise all is 0, and no TRES is known */
+    bool measured; /* otherwise all is 0, and no TRES of energy is known */
     bool whole_job;
     uint64_t joules; /* exactly the sum of the parts */
     uint32_t watts, mean_watts;
@@ -39,11 +40,19 @@ struct sj_record {
 /* A whole job is rounded. A step is rounded down, so that steps never add up to more than it. */
 struct sj_record sj_record_of(const struct sj_usage *usage);
 
+void sj_record_add_numa(struct sj_record *record, const struct sj_numa_figures *figures);
+
 /* Slurm's plugins cannot see each other, so the energy plugin leaves its last answer here for the
  * jobacct_gather wrapper in the same process. Slurm serialises their calls. */
 void sj_record_leave(const struct sj_record *record);
 
 /* NULL if none was left. */
 const struct sj_record *sj_record_last(void);
+
+/* The other way: before each poll the wrapper says how many tasks Slurm still lists. */
+void sj_record_expect(int tasks);
+
+/* 0 without the wrapper. */
+int sj_record_tasks(void);
 
 #endif

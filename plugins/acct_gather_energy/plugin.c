@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* acct_gather_energy/sjoule: Slurm's entry points. */
 #include "acct_gather_energy/step.h"
+#include "numa/job/courier.h"
 #include "record/record.h"
 #include "slurm/host.h"
 #include "slurm/private.h"
@@ -11,6 +12,7 @@ SJ_EXPORT const uint32_t plugin_version = SLURM_VERSION_NUMBER;
 
 static enum sj_host host;
 static struct sj_resident *resident;
+static struct sj_courier *courier;
 static struct sj_options options; /* in slurmctld, only to show them */
 
 static void start_meter(void)
@@ -29,6 +31,8 @@ static void start_meter(void)
         slurm_error("sjoule: no joules are reported: %s", err.text);
     else if (!(resident = sj_resident_start(&node.places, sj_host_log)))
         slurm_error("sjoule: no joules are reported: cannot start a thread: %m");
+    else if (!(courier = sj_courier_start(&node.places, sj_host_log)))
+        slurm_error("sjoule: no profiles are kept: cannot start a thread: %m");
 }
 
 /* Never fails: that would stop the daemon. */
@@ -50,6 +54,8 @@ SJ_EXPORT void fini(void)
 {
     sj_resident_stop(resident);
     resident = NULL;
+    sj_courier_stop(courier);
+    courier = NULL;
     sj_step_end();
 }
 
@@ -60,8 +66,10 @@ static void report_energy(acct_gather_energy_t *energy, bool settled)
     struct sj_usage usage = resident ? sj_resident_usage(resident, settled) : sj_step_poll();
     struct sj_record record = sj_record_of(&usage);
 
-    if (host == SJ_HOST_SLURMSTEPD)
+    if (host == SJ_HOST_SLURMSTEPD) {
+        sj_step_add_numa(&record);
         sj_record_leave(&record);
+    }
     energy->consumed_energy = record.joules;
     energy->ave_watts = record.mean_watts;
     energy->current_watts = record.has_watts || host == SJ_HOST_SLURMSTEPD ? record.watts : NO_VAL;

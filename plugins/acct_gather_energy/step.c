@@ -6,8 +6,9 @@
 #include <sys/wait.h>
 
 #include "ledger/standby.h"
+#include "numa/job/observer.h"
 #include "slurm/identity.h"
-#include "slurm/private.h"
+#include "slurm/tres.h"
 
 /* Slurm's interface passes no context, and a slurmstepd runs one step. */
 static struct {
@@ -19,6 +20,10 @@ static struct {
     struct sj_standby *standby;
     bool awaits_others;
 
+    bool is_extern, has_begun, lists_traffic, lists_placement;
+    struct sj_observer *observer;
+    struct sj_call *call;
+
     bool has_dataset;
     int dataset;
     struct sj_rate profiled;
@@ -29,12 +34,33 @@ void sj_step_begin(void *record)
     struct sj_error err;
 
     step.main_thread = pthread_self();
+    step.lists_traffic = sj_tres_lists_any(SJ_TRES_NUMA_LOCAL, SJ_TRES_NUMA_COST);
+    step.lists_placement = sj_tres_lists_any(SJ_TRES_PLACED_LOCAL, SJ_TRES_PLACED_REMOTE);
     /* Now, while the process is sure to be root. slurmd has logged the cause of a failure. */
     if (sj_host_node(&step.node, &err) < 0 ||
         !(step.ledger = sj_ledger_open(step.node.places.ledger, &err)))
         slurm_debug("sjoule: this step is not metered: %s", err.text);
     else
         step.record = record;
+}
+
+static void observe(const struct sj_step_info *info)
+{
+    char name[SJ_STEP_NAME_SIZE];
+
+    step.is_extern = sj_step_name(info->step_id, name, sizeof(name)) == SJ_STEP_EXTERN;
+    if (step.is_extern)
+        step.observer = sj_observer_start(&(struct sj_observed){
+            .places = step.node.places,
+            .info = *info,
+            .lists_traffic = step.lists_traffic,
+            .lists_placement = step.lists_placement,
+            .prolog_is_later = slurm_conf.prolog_flags & SJ_PROLOG_IN_JOB,
+            .ledger = step.ledger,
+            .payer = sj_tenant_payer(step.tenant),
+            .log = sj_host_log,
+        });
+    step.call = sj_call_open(&step.node.places, info->job_id, name);
 }
 
 static void join(void *record)
@@ -52,6 +78,7 @@ static void join(void *record)
     if (info.standby)
         step.standby =
             sj_standby_start(step.ledger, step.tenant, &step.node.places, acct_gather_suspend_test);
+    observe(&info);
 }
 
 /* Before 24.05 the extern step of a cancelled job ends at once. If the script takes longer, its
@@ -83,6 +110,20 @@ struct sj_usage sj_step_poll(void)
     return sj_tenant_poll(step.tenant, final);
 }
 
+void sj_step_add_numa(struct sj_record *record)
+{
+    bool first = !step.has_begun;
+
+    step.has_begun = true;
+    if (first || !step.call || !sj_record_tasks() || !(step.lists_traffic || step.lists_placement))
+        return;
+    /* Only what the last task carries out counts. */
+    bool final = pthread_equal(pthread_self(), step.main_thread) &&
+                 (step.is_extern || sj_record_tasks() == 1);
+    struct sj_numa_figures figures = sj_call_figures(step.call, final);
+    sj_record_add_numa(record, &figures);
+}
+
 void sj_step_profile(void)
 {
     struct slurm_profile_field fields[] = {{"Power", SLURM_PROFILE_UINT64}, {0}};
@@ -110,9 +151,13 @@ void sj_step_end(void)
 {
     if (step.tenant)
         sj_tenant_leave(step.tenant);
+    sj_call_close(step.call);
+    sj_observer_stop(step.observer);
     sj_standby_stop(step.standby);
     sj_tenant_destroy(step.tenant);
     step.record = NULL;
+    step.call = NULL;
+    step.observer = NULL;
     step.standby = NULL;
     step.tenant = NULL;
 }

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <signal.h>
 
-#include "slurm/private.h"
+#include "slurm/tres.h"
 
 #define ABSENT INFINITE64
 
@@ -39,13 +39,10 @@ static void check_layout(const struct slurm_jobacct *newest)
     step.layout = is_as_expected(newest) ? SOUND : FOREIGN;
     /* Not as an error, which would go to the job's output too. */
     if (step.layout == FOREIGN)
-        slurm_info("sjoule: Slurm's record of a task is not as expected, so the joules_* TRES stay "
+        slurm_info("sjoule: Slurm's record of a task is not as expected, so sjoule's TRES stay "
                    "empty; build sjoule against this Slurm's headers");
-    for (int tres = 0; tres < SJ_TRES_COUNT; tres++) {
-        slurmdb_tres_rec_t wanted = {.type = "ic", .name = (char *)sj_tres_name(tres)};
-        int position = assoc_mgr_find_tres_pos(&wanted, false);
-        step.positions[tres] = position < (int)g_tres_count ? position : -1;
-    }
+    for (int tres = 0; tres < SJ_TRES_COUNT; tres++)
+        step.positions[tres] = sj_tres_position(tres);
 }
 
 static void set(struct slurm_tres_usage *usage, int position, uint64_t total, uint64_t peak)
@@ -54,7 +51,7 @@ static void set(struct slurm_tres_usage *usage, int position, uint64_t total, ui
     usage->max[position] = usage->min[position] = peak;
 }
 
-/* With record NULL or unmeasured, the task carries nothing. */
+/* With record NULL, the task carries nothing. */
 static void load(struct slurm_jobacct *task, const struct sj_record *record)
 {
     bool carries = record && record->measured;
@@ -70,7 +67,7 @@ static void load(struct slurm_jobacct *task, const struct sj_record *record)
     set(&task->out, SLURM_TRES_ENERGY_AT, carries ? record->watts : ABSENT,
         carries ? step.peak_watts : ABSENT);
     for (int tres = 0; tres < SJ_TRES_COUNT; tres++) {
-        uint64_t value = carries && record->tres[tres].known ? record->tres[tres].value : ABSENT;
+        uint64_t value = record && record->tres[tres].known ? record->tres[tres].value : ABSENT;
         if (step.positions[tres] >= 0)
             set(&task->in, step.positions[tres], value, value);
     }

@@ -52,6 +52,7 @@ SJ_EXPORT void fini(void)
 /* The stock poll asks the energy plugin, so the record is that of this very poll. */
 SJ_EXPORT void jobacct_gather_p_poll_data(void *task_list, uint64_t container, bool profile)
 {
+    sj_record_expect(task_list ? slurm_list_count(task_list) : 0);
     stock.poll_data(task_list, container, profile);
     if (task_list && sj_record_last())
         sj_carrier_load(task_list, sj_record_last());

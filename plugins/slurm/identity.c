@@ -21,7 +21,7 @@ static int machine_cpus(char *abstract_cores, struct sj_cpuset *cpus)
     return rc;
 }
 
-static enum sj_step_kind name_step(uint32_t step_id, char *name, size_t size)
+enum sj_step_kind sj_step_name(uint32_t step_id, char *name, size_t size)
 {
     if (step_id == SLURM_EXTERN_CONT) {
         snprintf(name, size, "extern");
@@ -55,7 +55,7 @@ int sj_step_identify(void *record, const struct sj_host_node *node, struct sj_st
         return sj_errprintf(err, "Slurm does not say which step this is");
     if (sj_cpuset_parse_list(&cores, job_cores) < 0 || machine_cpus(step_cores, &info->cpus) < 0)
         return sj_errprintf(err, "cannot find the CPUs of cores %s", step_cores);
-    info->kind = name_step(info->step_id, name, sizeof(name));
+    info->kind = sj_step_name(info->step_id, name, sizeof(name));
     info->whole_node = sj_cpuset_count(&cores) >= node->allocatable_cores;
     info->whole_cores = node->hides_threads;
     info->standby =

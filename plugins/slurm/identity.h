@@ -9,4 +9,7 @@
 int sj_step_identify(void *record, const struct sj_host_node *node, struct sj_step_info *info,
                      struct sj_error *err);
 
+/* "0", "batch", "extern" or "interactive". */
+enum sj_step_kind sj_step_name(uint32_t step_id, char *name, size_t size);
+
 #endif

@@ -14,6 +14,12 @@
 
 #define SJ_SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
+#ifdef PROLOG_FLAG_RUN_IN_JOB
+#define SJ_PROLOG_IN_JOB PROLOG_FLAG_RUN_IN_JOB
+#else
+#define SJ_PROLOG_IN_JOB 0
+#endif
+
 /* For the entry points that Slurm looks up; all else is hidden. */
 #define SJ_EXPORT __attribute__((visibility("default")))
 

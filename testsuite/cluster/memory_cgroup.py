@@ -3,15 +3,21 @@
 
 jobacct_gather/cgroup makes per-job cpuacct groups only if it can make memory groups too. This
 accepts them and does nothing, so no process leaves the memory limit that it was started under.
+Every group reports PAGES as its memory on each NUMA node, and the threads of its cpuacct twin.
+An extern step has none, so that a job is the sum of its other steps.
 """
+import contextlib
 import errno
 import os
 import stat
 import sys
+from pathlib import Path
 
 import fusepy  # type: ignore[import]
 
 STAT = b"total_rss 1048576\ntotal_cache 0\ntotal_swap 0\ntotal_pgmajfault 0\n"
+PAGES = (3000, 1000)
+NUMA_STAT = "hierarchical_anon={} N0={} N1={}\n".format(sum(PAGES), *PAGES).encode()
 CONTROL_FILES = ("memory.", "cgroup.", "tasks", "notify_on_release", "release_agent")
 FOLDER = {"st_mode": stat.S_IFDIR | 0o755, "st_nlink": 2}
 
@@ -44,6 +50,11 @@ class Hierarchy(fusepy.Operations):  # type: ignore[misc]
 
     def read(self, path: str, size: int, offset: int, fh: int) -> bytes:
         text = STAT if path.endswith("memory.stat") else b"0\n" if "/memory." in path else b""
+        if path.endswith("memory.numa_stat"):
+            text = NUMA_STAT
+        elif "/task_" in path and path.endswith("/tasks") and "/step_extern/" not in path:
+            with contextlib.suppress(OSError):
+                text = Path(f"/sys/fs/cgroup/cpuacct{path}").read_bytes()
         return text[offset:offset + size]
 
     def write(self, path: str, data: bytes, offset: int, fh: int) -> int:

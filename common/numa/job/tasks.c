@@ -10,7 +10,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "machine/cgroup.h"
 
 /* Of a task with more threads, an even selection is read. */
 #define MAX_THREADS 512
@@ -203,6 +202,20 @@ void sj_peak_note(struct sj_peak *peak, const struct sj_placed *now)
         peak->placed = *now;
 }
 
+struct sj_job_folder sj_job_folder_of(const struct sj_root *root, const struct sj_cgroup *job)
+{
+    struct sj_cgroup_mounts *mounts = sj_cgroup_mounts_read(root);
+    struct sj_job_folder folder = {0};
+    char top[sizeof(folder.path)];
+
+    if (mounts && sj_cgroup_memory_folder(mounts, job->version, top, sizeof(top)) == 0) {
+        folder.version = job->version;
+        snprintf(folder.path, sizeof(folder.path), "%s%s", top, job->path);
+    }
+    sj_cgroup_mounts_destroy(mounts);
+    return folder;
+}
+
 /* From 26.05 a job's folder is named by SLUID. Its slurmstepd's title still has the id. */
 static bool has_stepd_of(const struct sj_root *root, const char *folder, uint32_t job_id)
 {
@@ -248,16 +261,13 @@ static bool find_job(struct sj_job_folder *job, const struct sj_root *root, uint
 int sj_placed_of_job(struct sj_placed *placed, const struct sj_root *root,
                      const struct sj_geometry *geometry, uint32_t job_id, struct sj_error *err)
 {
-    struct sj_cgroup_mounts *mounts = sj_cgroup_mounts_read(root);
     struct sj_job_folder job;
     bool found = false;
 
-    for (int version = 1; mounts && !found && version <= 2; version++) {
-        job.version = version;
-        found = sj_cgroup_memory_folder(mounts, version, job.path, sizeof(job.path)) == 0 &&
-                find_job(&job, root, job_id, MAX_JOB_DEPTH);
+    for (uint8_t version = 1; !found && version <= 2; version++) {
+        job = sj_job_folder_of(root, &(struct sj_cgroup){.version = version});
+        found = job.version && find_job(&job, root, job_id, MAX_JOB_DEPTH);
     }
-    sj_cgroup_mounts_destroy(mounts);
     if (!found) {
         errno = ESRCH;
         return sj_errprintf(err, "job %u has no memory cgroup on this node", job_id);

@@ -4,6 +4,7 @@
 #ifndef SJOULE_NUMA_JOB_TASKS_H
 #define SJOULE_NUMA_JOB_TASKS_H
 
+#include "machine/cgroup.h"
 #include "numa/job/placed.h"
 
 /* A job's group in the memory hierarchy. */
@@ -11,6 +12,9 @@ struct sj_job_folder {
     int version;
     char path[512];
 };
+
+/* Its version is 0 if there is none. */
+struct sj_job_folder sj_job_folder_of(const struct sj_root *root, const struct sj_cgroup *job);
 
 /* step is "0", "batch" and so on. */
 typedef void (*sj_step_placed_fn)(void *arg, const char *step, const struct sj_placed *placed);
