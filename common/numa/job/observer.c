@@ -63,7 +63,8 @@ static void explain(struct sj_observer *observer, const char *why)
 static void start_sampling(struct sj_observer *observer)
 {
     const struct sj_observed *job = &observer->job;
-    struct sj_policy site = {job->lists_traffic, job->info.whole_node, observer->options.numa_method};
+    struct sj_policy site = {job->lists_traffic, job->info.whole_node,
+                             observer->options.numa_method};
     struct sj_error why = {"the job has no cgroup"};
     int method = observer->cgroup.version
                      ? sj_wish_decide(&observer->wish, &site, observer->root, &why)
@@ -320,13 +321,11 @@ struct sj_observer *sj_observer_start(const struct sj_observed *job)
     if (!observer)
         return NULL;
     observer->job = *job;
-    observer->run =
-        (struct sj_spooled){job->info.job_id, job->info.uid, time(NULL)};
+    observer->run = (struct sj_spooled){job->info.job_id, job->info.uid, time(NULL)};
     observer->wish = sj_wish_take(&job->places, observer->run.job_id);
     sj_options_load(&observer->options, job->places.conf, NULL);
-    if (job->lists_traffic || job->lists_placement ||
-        job->prolog_is_later || *observer->options.profile_directory ||
-        observer->wish.kind >= SJ_WISH_ON) {
+    if (job->lists_traffic || job->lists_placement || job->prolog_is_later ||
+        *observer->options.profile_directory || observer->wish.kind >= SJ_WISH_ON) {
         if (set_up(observer, &err) == 0)
             return observer;
         sj_logf(job->log, SJ_LOG_INFO, "this job gets no NUMA figures: %s", err.text);
