@@ -9,7 +9,7 @@ static int find_node(const struct sj_geometry *geometry, const struct sj_sample 
     return geometry->count == 1 ? 0 : node;
 }
 
-void sj_stream_locate(struct sj_stream *stream, struct sj_sample *sample)
+static inline void locate(struct sj_stream *stream, struct sj_sample *sample)
 {
     sample->node = find_node(stream->geometry, sample);
     if (sample->tid < 0)
@@ -24,6 +24,11 @@ void sj_stream_locate(struct sj_stream *stream, struct sj_sample *sample)
     }
     if (sample->pid < 0)
         sample->pid = task->pid;
+}
+
+void sj_stream_locate(struct sj_stream *stream, struct sj_sample *sample)
+{
+    locate(stream, sample);
 }
 
 /* With one node on each of two sockets, "local" and "remote" each name a node. */
@@ -151,7 +156,7 @@ void sj_stream_aux(struct sj_stream *stream, struct sj_profile *profile,
             sample->pid = -1;
             sample->cpu = cpu;
             sample->bytes = bytes;
-            sj_stream_locate(stream, sample);
+            locate(stream, sample);
         }
         stream->waiting += count;
         if (stream->waiting == SJ_BATCH)

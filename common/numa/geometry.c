@@ -100,17 +100,6 @@ int sj_geometry_find(const struct sj_geometry *geometry, int id)
     return -1;
 }
 
-int sj_geometry_address_node(const struct sj_geometry *geometry, uint64_t physical)
-{
-    const struct sj_memory_range *range = geometry->ranges;
-
-    if (!geometry->nranges)
-        return -1;
-    for (size_t left = geometry->nranges; left > 1; left -= left / 2)
-        range += range[left / 2].start <= physical ? left / 2 : 0;
-    return physical - range->start < range->end - range->start ? range->node : -1;
-}
-
 bool sj_geometry_same_nodes(const struct sj_geometry *a, const struct sj_geometry *b)
 {
     for (size_t i = 0; i < a->count; i++)

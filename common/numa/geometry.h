@@ -45,7 +45,17 @@ void sj_geometry_refresh(struct sj_geometry *geometry, const struct sj_root *roo
 
 /* These give a node, or -1. A memory block that spans two nodes has none. */
 int sj_geometry_find(const struct sj_geometry *geometry, int id);
-int sj_geometry_address_node(const struct sj_geometry *geometry, uint64_t physical);
+
+static inline int sj_geometry_address_node(const struct sj_geometry *geometry, uint64_t physical)
+{
+    const struct sj_memory_range *range = geometry->ranges;
+
+    if (!geometry->nranges)
+        return -1;
+    for (size_t left = geometry->nranges; left > 1; left -= left / 2)
+        range += range[left / 2].start <= physical ? left / 2 : 0;
+    return physical - range->start < range->end - range->start ? range->node : -1;
+}
 
 static inline int sj_geometry_cpu_node(const struct sj_geometry *geometry, int cpu)
 {

@@ -43,10 +43,17 @@ static size_t keep_wanted(void *arg, struct sj_sample *samples, size_t count)
 {
     struct player *player = arg;
     const struct sj_perfdata_request *request = player->request;
+    uint64_t before_first = player->first_ns - 1, last_ns = player->last_ns;
     size_t kept = 0;
 
+    /* An unknown time is 0, and so wraps around. */
     for (size_t i = 0; i < count; i++) {
-        note_time(player, samples[i].time_ns);
+        before_first = sj_min(before_first, samples[i].time_ns - 1);
+        last_ns = sj_max(last_ns, samples[i].time_ns);
+    }
+    note_time(player, last_ns ? before_first + 1 : 0);
+    note_time(player, last_ns);
+    for (size_t i = 0; request->npids && i < count; i++) {
         for (size_t j = 0; j < request->npids; j++)
             if (samples[i].pid == request->pids[j]) {
                 samples[kept++] = samples[i];

@@ -86,7 +86,9 @@ int sj_perffile_open(struct sj_perffile *file, const void *data, size_t size, st
 {
     struct sj_bytes whole = {data, size, false}, header = whole;
 
-    *file = (struct sj_perffile){0};
+    *file = (struct sj_perffile){.spe_cpus.at = data};
+    for (int feature = 0; feature < SJ_FEATURES; feature++)
+        file->features[feature].at = data;
     if (!sj_perfdata_is(data, size))
         return sj_errprintf(err, size ? "not a recording of `perf record`" : "the file is empty");
     if ((sj_take(&header, 8) & 0xFF) != 'P')

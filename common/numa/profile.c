@@ -125,7 +125,7 @@ struct sj_entry sj_profile_add(struct sj_profile *profile, const struct sj_sampl
         return entry;
     }
     struct sj_route route = profile->routes[from * nodes + to];
-    double bytes = (double)sample->bytes;
+    double bytes = (double)(int64_t)(sample->bytes & INT64_MAX); /* one instruction on x86 */
     struct access access = {route.reach, sample->bytes, route.cost * bytes};
 
     profile->matrix[from * nodes + to].samples++;

@@ -26,6 +26,8 @@ static bool grow(struct sj_table *table, size_t capacity)
         return false;
     table->slots = slots;
     table->capacity = capacity;
+    table->mask = 4 * capacity - 1;
+    table->shift = 64 - (size_t)__builtin_ctzll(4 * capacity);
     index_rows(table);
     return true;
 }

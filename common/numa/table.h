@@ -15,6 +15,7 @@ struct sj_row_head {
 /* Open only so that look-ups are inlined. */
 struct sj_table {
     size_t count, capacity, limit, stride;
+    size_t mask, shift; /* of a slot's number */
     char *rows;
     uint16_t *slots; /* 4 x capacity: a row's number + 1, or 0 */
     uint64_t floor;  /* the highest rank that was dropped */
@@ -36,22 +37,30 @@ static inline struct sj_row_head *sj_row_head(void *row)
     return (struct sj_row_head *)row - 1;
 }
 
+/* The product spreads consecutive ids evenly; the shift keeps ids with a stride from piling up. */
+static inline size_t sj_table_home(const struct sj_table *table, uint64_t key)
+{
+    return (key ^ key >> 7) * UINT64_C(0x9E3779B97F4A7C15) >> table->shift;
+}
+
 /* The slot that has this key, or else the one that would. */
 static inline uint16_t *sj_table_slot(const struct sj_table *table, uint64_t key)
 {
-    size_t mask = 4 * table->capacity - 1;
-    size_t at = key * UINT64_C(0x9E3779B97F4A7C15) >> (64 - __builtin_ctzll(mask + 1));
+    size_t at = sj_table_home(table, key);
 
     while (table->slots[at] && sj_row_head(sj_table_row(table, table->slots[at] - 1))->key != key)
-        at = (at + 1) & mask;
+        at = (at + 1) & table->mask;
     return &table->slots[at];
 }
 
 static inline void *sj_table_find(const struct sj_table *table, uint64_t key)
 {
-    uint16_t number = *sj_table_slot(table, key);
-
-    return number ? sj_table_row(table, number - 1) : NULL;
+    for (size_t at = sj_table_home(table, key); table->slots[at]; at = (at + 1) & table->mask) {
+        void *row = sj_table_row(table, table->slots[at] - 1U);
+        if (sj_row_head(row)->key == key)
+            return row;
+    }
+    return NULL;
 }
 
 /* A zeroed row for a key that has none. Other rows may move or go. Its rank starts at the floor,

@@ -37,6 +37,7 @@ static double measure(const char *const *command, int runs)
         pid_t child = fork();
         if (child == 0) {
             dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+            dup2(STDOUT_FILENO, STDERR_FILENO);
             execvp(command[0], (char *const *)command);
             _exit(127);
         }
