@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "sjoule/capture/unpack.h"
 #include "sjoule/command.h"
 #include "sjoule/numa/package.h"
 #include "sjoule/numa/session.h"
@@ -176,8 +177,11 @@ static int show_job(struct errand *errand)
 static int run(struct errand *errand)
 {
     const struct numa_request *request = &errand->request;
+    const char *folder = request->root ? root_folder(request->root) : "/";
 
-    if (!(errand->root = sj_root_create(request->root ? request->root : "/", &errand->err)) ||
+    if (!folder)
+        return EXIT_FAILURE;
+    if (!(errand->root = sj_root_create(folder, &errand->err)) ||
         (request->package && choose_package_path(errand) < 0) ||
         (request->input && read_input(&errand->report, request, errand->root, &errand->err) < 0))
         return complain("%s", errand->err.text);
