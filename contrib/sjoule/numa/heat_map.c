@@ -15,7 +15,7 @@ static const char style[] =
     "<style>\n"
     ".heat{overflow-x:auto}.heat table{border-collapse:separate;border-spacing:2px}\n"
     ".heat th{padding:.2em .4em;white-space:nowrap}\n"
-    ".heat td{width:6.2em;height:3.6em;padding:0;text-align:center;white-space:nowrap;"
+    ".heat td{width:6.2em;height:4.1em;padding:0;text-align:center;white-space:nowrap;"
     "border-radius:4px;line-height:1.25;background:var(--tile);color:var(--faint)}\n"
     ".heat small{display:block;font-size:.78em}\n"
     ".heat .dense td{width:3.9em;min-width:3em;height:2.5em;font-size:.85em}\n"

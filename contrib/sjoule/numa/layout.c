@@ -32,7 +32,7 @@ static void say(const struct layout *layout, enum style style, const char *text)
     static const char *const tags[] = {
         [HOST] = "h2 style='font-size:1.4em;border-top:2px solid var(--rule);padding-top:.8em'",
         [HEADING] = "h2",
-        [PLAIN] = "p",
+        [PLAIN] = "p style='margin:.15em 0'",
         [WARNING] = "p class=warning",
         [NOTE] = "p class=note",
     };
@@ -269,6 +269,8 @@ void numa_print_text(const struct numa_report *report, struct numa_top top, unsi
 void numa_print_html(FILE *out, const struct numa_report *report, struct numa_top top)
 {
     html_begin(out, words_of("NUMA report of %s", report->subject).text);
+    fputs("<style>.scroll{font-size:.88em}.scroll th,.scroll td{padding:.25em .55em}</style>\n",
+          out);
     show_report(&(struct layout){report, top, out, false});
     html_end(out);
 }

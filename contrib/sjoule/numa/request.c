@@ -133,6 +133,8 @@ static int take_format(struct numa_request *request, enum numa_format format, st
 
 static int take_flag(struct numa_request *request, int flag, struct sj_error *err)
 {
+    struct sj_error cause;
+
     request->asks_to_sample |= flag == 'd' || flag == 'i' || flag == 'c' || flag == METHOD;
     switch (flag) {
     case 'j':
@@ -152,7 +154,9 @@ static int take_flag(struct numa_request *request, int flag, struct sj_error *er
     case 't':
         return take_number(&request->top.threads, flag, 0, MAX_ROWS, err);
     case METHOD:
-        return sj_method_parse(&request->method, optarg, err);
+        if (sj_method_parse(&request->method, optarg, &cause) < 0)
+            return sj_errprintf(err, "--method %s: %s", optarg, cause.text);
+        return 0;
     case JSON:
         return take_format(request, NUMA_JSON, err);
     case HTML:

@@ -161,6 +161,13 @@ static int watch(struct session *session, struct sj_error *err)
     return 0;
 }
 
+/* Placement alone, and no time was asked for. */
+static bool is_glance(const struct session *session)
+{
+    return !session->live && !session->child && !session->request->duration_ns &&
+           !session->request->interval_ns;
+}
+
 /* Without a sampler there is still placement. */
 static int begin_sampling(struct session *session, struct sj_error *err)
 {
@@ -175,7 +182,13 @@ static int begin_sampling(struct session *session, struct sj_error *err)
         sj_live_watch(session->live, session->signals);
         return 0;
     }
-    complain("%s", session->unsampled.text);
+    cause = session->unsampled;
+    if (request->method != SJ_METHOD_FAULTS && (errno == ENODEV || errno == EBUSY))
+        sj_errprintf(&session->unsampled, "%s. --method faults shows first touches without a PMU",
+                     cause.text);
+    /* The report says it too, which is enough if it comes at once to the same screen. */
+    if (!is_glance(session) || request->format != NUMA_TEXT || !isatty(STDOUT_FILENO))
+        complain("%s", session->unsampled.text);
     if (!session->child && target_place(&session->target, &placed, &cause) < 0)
         return sj_errprintf(err, "there is no placement either: %s", cause.text);
     if ((session->cputime = sj_cputime_create(session->target.root, NULL)))
@@ -195,11 +208,9 @@ static int begin(struct session *session, struct sj_error *err)
     session->interval = new_profile(session);
     session->began_ns = sj_now_ns();
     session->end_ns = request->duration_ns ? session->began_ns + request->duration_ns : UINT64_MAX;
-    if (request->duration_ns || session->child)
-        return 0;
-    if (!session->live && !request->interval_ns)
+    if (is_glance(session))
         session->end_ns = session->began_ns + GLANCE_NS;
-    else if (isatty(STDERR_FILENO))
+    else if (!request->duration_ns && !session->child && isatty(STDERR_FILENO))
         complain("watching %s; Ctrl+C stops and reports, Ctrl+\\ cancels",
                  session->report->subject);
     return 0;
