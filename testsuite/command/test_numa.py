@@ -90,6 +90,7 @@ def test_rows_can_be_limited(tmp_path):
 
 @pytest.mark.parametrize("work, advice", [
     (EXAMPLE, "process 103 (gunicorn) runs on node 0, but 100% of its accesses go to memory where"),
+    ([Loads(7, b"sh", 2, 2, 2), Loads(7, b"dd", 0, 2, 98)], "where it does not run, most to node 2"),
     ([Loads(7, b"omp", cpu, 1, 50, cpu) for cpu in range(4)], "100% of its accesses go to node 1"),
     ([Loads(7, b"mpi", cpu, cpu, 50, cpu) for cpu in range(4)], None),
     ([Loads(7, b"few", 0, 3, 5)], None)])

@@ -115,7 +115,7 @@ def test_placement_without_a_pmu(tmp_path):
         "/proc/40/numa_maps": "7f00 default anon=32768 N0=8192 N2=24576 kernelpagesize_kB=4"})
     done = sjoule("numa", "--root", root, "-p", 40)
     assert done.returncode == 0 and "--method faults" in done.stderr
-    assert "Placement, not traffic: 32.0 MiB (25%)" in done.stdout
+    assert "Placement, not traffic: 25% of 128 MiB lies" in done.stdout
     assert "node 2 holds the most" in done.stdout and "RMA" not in done.stdout
 
     report = json.loads(sjoule("numa", "--root", root, "--json").stdout)

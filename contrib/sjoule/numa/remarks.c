@@ -15,7 +15,7 @@ struct words method_remark(const struct sj_profile *profile)
         return words_of("Memory accesses were not sampled%s%s", *profile->unsampled ? ": " : ".",
                         profile->unsampled);
     if (is_first_touch(profile))
-        return words_of("First touch, not traffic: figures count the page faults that put a page "
+        return words_of("First touch, not traffic: figures count pages, each when a fault put it "
                         "in place (period %" PRIu64 ").",
                         profile->period);
     return words_of("Memory traffic, estimated from %s samples (period %" PRIu64 "%s).",
@@ -92,10 +92,8 @@ struct words placement_remark(const struct sj_profile *profile)
         return words_of("Placement, not traffic: %s of memory%s.",
                         size_words(placed_total(profile)).text,
                         profile->geometry->count == 1 ? ", on the only NUMA node" : "");
-    return words_of("Placement, not traffic: %s (%.0f%%) lies where its threads run, and %s "
-                    "elsewhere.",
-                    size_words((double)profile->placed_local_bytes).text, 100 * share.value,
-                    size_words((double)profile->placed_remote_bytes).text);
+    return words_of("Placement, not traffic: %.0f%% of %s lies where its threads run.",
+                    100 * share.value, size_words(placed_total(profile)).text);
 }
 
 /* Nodes without CPUs are left out: memory is put there on purpose. */
@@ -111,12 +109,14 @@ static struct words advise_process(const struct sj_profile *profile, const struc
                                 process->command);
 
     for (size_t node = 0; node < geometry->count; node++) {
-        unvisited[node] = !cpus[node] && geometry->nodes[node].socket >= 0 ? memory[node] : 0;
+        /* A process may start on any node before it is bound. */
+        bool visited = cpus[node] > cpus[home] / 20;
+        unvisited[node] = !visited && geometry->nodes[node].socket >= 0 ? memory[node] : 0;
         away += (double)unvisited[node];
     }
     if (away >= bytes / 2)
-        return words_of("%s runs on node %d, but %.0f%% of its %s go to memory where it never "
-                        "runs, most to node %d: bind both to one node (srun --cpu-bind=cores "
+        return words_of("%s runs on node %d, but %.0f%% of its %s go to memory where it does "
+                        "not run, most to node %d: bind both to one node (srun --cpu-bind=cores "
                         "--mem-bind=local, or numactl).",
                         who.text, geometry->nodes[home].id, 100 * away / bytes, what,
                         geometry->nodes[heaviest_of(unvisited, geometry->count)].id);

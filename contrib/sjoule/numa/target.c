@@ -167,6 +167,9 @@ int target_place(const struct target *target, struct sj_placed *placed, struct s
         if (sj_placed_of_process(&part, target->root, target->geometry, pids.items[i], err) == 0) {
             sj_placed_add(placed, &part);
             result = 0;
+        } else if (i < target->npids && errno == EACCES) {
+            result = -1; /* its children alone would pass for it */
+            break;
         }
     }
     free(pids.items);
