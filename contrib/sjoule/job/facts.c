@@ -179,17 +179,17 @@ struct libscols_table *job_facts(const struct summary *summary)
 {
     const struct run *sum = &summary->sum;
     struct libscols_table *facts = facts_create();
-    const char *const places[][2] = {{"account", sum->account},
-                                     {"partition", sum->partition},
-                                     {"QOS", sum->qos},
-                                     {"cluster", sum->cluster}};
 
     say(facts, *summary->choice->id.step ? "Step" : "Job", "%s (%s)", summary_label(summary).text,
         sum->name);
     say(facts, "User", "%s", *sum->user ? sum->user : phrase_of("%u", sum->uid).text);
-    for (size_t i = 0; i < SJ_COUNT(places); i++)
-        if (*places[i][1])
-            say(facts, "User", "%s %s", places[i][0], places[i][1]);
+    if (*sum->account)
+        say(facts, "User", "account %s", sum->account);
+    say(facts, "Cluster", "%s", sum->cluster);
+    if (*sum->partition)
+        say(facts, "Cluster", "partition %s", sum->partition);
+    if (*sum->qos)
+        say(facts, "Cluster", "QOS %s", sum->qos);
     say_states(facts, summary);
     say_times(facts, summary);
     say_resources(facts, summary);
