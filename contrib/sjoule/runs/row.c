@@ -196,7 +196,8 @@ static struct run_step step_of(const struct site *site, const slurmdb_step_rec_t
     split_status((uint32_t)row->exitcode, &step.exit_code, &step.signal);
     step.cpus = (uint32_t)tres_figure(row->tres_alloc_str, TRES_ID_CPU).value;
     step.suspended_seconds = row->suspended;
-    step.has_usage = *text(row->stats.tres_usage_in_tot);
+    /* From 25.05 an extern step has no process, so without a sensor it reports only its 0 W. */
+    step.has_usage = *text(row->stats.tres_usage_in_tot) || *text(row->stats.tres_usage_out_tot);
     if (step.has_usage) {
         step.usage = usage_of(site, &row->stats);
         step.lacks_a_node = lacks_a_node(site, row);
