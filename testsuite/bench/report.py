@@ -2,7 +2,6 @@
 """sjoule report against sacct on a database, and against jq on a log. The jobs are made up."""
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from cluster.configuration import Configuration, breakdown
 from cluster.history import fill, made_up
-from cluster.slurm import running
+from cluster.slurm import Cluster, running
 
 DATABASE_JOBS, LOG_LINES = 100_000, 1_000_000
 JANUARY, FEBRUARY, NEXT_YEAR = 1735689600, 1738368000, 1767225600
@@ -70,23 +69,30 @@ def bench_log() -> None:
         assert {row["user"]: row["joules"] for row in ours["rows"]} == theirs
 
 
+def servers_cpu_seconds(cluster: Cluster) -> float:
+    stats = cluster.run("for pid in $(pidof mariadbd slurmdbd); do cat /proc/$pid/stat; done")
+    ticks = sum(int(each) for line in stats.splitlines() for each in line.split()[13:15])
+    return ticks / os.sysconf("SC_CLK_TCK")
+
+
+def measure_query(cluster: Cluster, name: str, command: str) -> str:
+    before = servers_cpu_seconds(cluster)
+    output = cluster.run(f"TZ=UTC /usr/bin/time -o $TMPDIR/cost -f '%e %U %S %M' {command}")
+    seconds, user, system, kb = map(float, cluster.run("cat $TMPDIR/cost").split())
+    print(f"{name:34} {seconds:7.2f} s {user + system:7.2f} CPU s {kb / 1024:6.0f} MB, and"
+          f" {servers_cpu_seconds(cluster) - before:.2f} CPU s in the servers", flush=True)
+    return output
+
+
 def bench_database() -> None:
-    listing = "sacct -anP -S 2025-01-01 -E 2025-02-01 -o JobID,User,ConsumedEnergyRaw"
-    commands = {"sjoule report": "sjoule report 2025-01 --json", "sacct": listing,
-                "sacct -X, without steps": f"{listing} -X"}
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    outputs = {}
+    sacct = "sacct -anP -S 2025-01-01 -E 2025-02-01 -o JobID,User,ConsumedEnergyRaw"
     with running(Configuration(PREFIX, slurm_conf=breakdown("cgroup"))) as cluster:
         fill(cluster, made_up(DATABASE_JOBS, JANUARY, FEBRUARY))
-        for name in list(commands) * 3:
-            began = time.monotonic()
-            outputs[name] = cluster.run(f"TZ=UTC {commands[name]}")
-            seconds[name].append(time.monotonic() - began)
-    assert json.loads(outputs["sjoule report"])["total"]["joules"] == sum(
-        int(line.split("|")[2]) for line in outputs["sacct -X, without steps"].splitlines())
-    print(f"{DATABASE_JOBS} jobs of three steps in slurmdbd; the median of three turns")
-    for name, each in seconds.items():
-        print(f"{name:34} {statistics.median(each):7.2f} s", flush=True)
+        print(f"{DATABASE_JOBS} jobs of three steps in slurmdbd", flush=True)
+        rows = measure_query(cluster, "sacct -X, without steps", f"{sacct} -X").splitlines()
+        ours = json.loads(measure_query(cluster, "sjoule report", "sjoule report 2025-01 --json"))
+        measure_query(cluster, "sacct", sacct)
+    assert ours["total"]["joules"] == sum(int(row.split("|")[2]) for row in rows)
 
 
 if __name__ == "__main__":
