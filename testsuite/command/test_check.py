@@ -15,7 +15,8 @@ VERSION_1 = """{
   "sensors": [{
     "kind": "cpu", "name": null, "socket": 0, "die": 0, "cpu": null, "source": "msr",
     "path": "/dev/cpu/0/msr:0xC001029B", "counted": true, "gauge": false, "fault": null,
-    "rated_watts": null, "joules": {"idle": 1000.0, "one": 880.0, "all": 2000.0},
+    "note": null, "rated_watts": null,
+    "joules": {"idle": 1000.0, "one": 880.0, "all": 2000.0},
     "watts": {"idle": 100.0, "one": 110.0, "all": 200.0}}]
 }
 """

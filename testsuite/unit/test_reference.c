@@ -120,6 +120,14 @@ TEST(mirrors_show_by_their_counts_or_by_following_the_load)
     expect("error:mirror", "/sensor5 and /sensor6 both count");
 }
 
+TEST(what_was_corrected_or_left_out_is_said)
+{
+    strcpy(traces[DRAM].note, "scaled up");
+    expect("", "/sensor2: scaled up");
+    strcpy(traces[MSR_CPU_0].note, "mirrors another counter");
+    expect("", "/sensor3 mirrors another counter, and so does not count");
+}
+
 TEST(a_dead_counter_matters_if_it_counts)
 {
     draw(DRAM, 12, 3, 0);
@@ -197,6 +205,7 @@ int main(void)
         cmocka_unit_test_setup(a_wrong_unit_is_told_from_a_disagreement, sound_node),
         cmocka_unit_test_setup(a_counter_of_all_sockets_is_held_against_their_sum, sound_node),
         cmocka_unit_test_setup(mirrors_show_by_their_counts_or_by_following_the_load, sound_node),
+        cmocka_unit_test_setup(what_was_corrected_or_left_out_is_said, sound_node),
         cmocka_unit_test_setup(a_dead_counter_matters_if_it_counts, sound_node),
         cmocka_unit_test_setup(packages_are_held_against_their_rating_and_their_cores, sound_node),
         cmocka_unit_test_setup(the_parts_are_held_against_the_node_meter, sound_node),

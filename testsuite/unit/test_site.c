@@ -56,6 +56,7 @@ static const struct {
     {"{'billing': ['a', 'b', 'c', 'd', 'e', 'f', 'g']}", "warning:billing", "e and 2 more", NULL,
      NULL},
     {"{'limits': ['QOS \\u001b[2J']}", "warning:limits", "QOS ?[2J", NULL, NULL},
+    {"{'billing': null}", "unchecked:billing", "cannot be seen", NULL, NULL},
     {"{'limits': null}", "unchecked:limits", "as root", NULL, NULL},
     {"{'silent': ['n7']}", "warning:nodes", "n7", NULL, NULL},
     {"{'PurgeStepAfter': '1 months'}", "warning:purge", "\nJobCompLoc=/var/log/slurm/", NULL, NULL},
@@ -64,8 +65,7 @@ static const struct {
     {"{'PurgeStepAfter': '1 months', 'JobCompType': 'jobcomp/sjoule'}", "", "outlasts", NULL, NULL},
     {"{'plugins': {'slurm': '24.11.6', 'acct_gather_energy/sjoule': '24.11.5'}}",
      "error:plugin error:plugin", "Slurm 24.11.6 here will refuse", NULL, NULL},
-    {"{}", "unchecked:controller unchecked:billing", "refused",
-     "{'failure': 'refused', 'billing': null}", NULL},
+    {"{}", "unchecked:controller", "refused", "{'failure': 'refused'}", NULL},
     {"{}", "unchecked:database", "refused", NULL, "{'failure': 'refused'}"},
     {"{'failure': 'no file'}", "unchecked:slurm", "no file", NULL, NULL},
 };

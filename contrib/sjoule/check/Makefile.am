@@ -22,6 +22,8 @@ sjoule_SOURCES += \
 	contrib/sjoule/check/inquiry.h \
 	contrib/sjoule/check/plugin_version.c \
 	contrib/sjoule/check/reference_run.c \
+	contrib/sjoule/check/site_files.c \
+	contrib/sjoule/check/site_files.h \
 	contrib/sjoule/check/site_gather.c
 
 # Bash looks for it under the command's own name.

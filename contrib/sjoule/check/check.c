@@ -26,7 +26,7 @@ static const char usage[] =
     "      --conf FILE  use FILE in place of the site's sjoule.conf\n"
     "      --json       print everything as JSON\n"
     "      --offline    ask no daemon, and check this host's slurm.conf as it is now\n"
-    "      --reference  LOAD THIS NODE for under a minute, and compare all its sensors\n"
+    "      --reference  LOAD THIS NODE for about a minute, and compare all its sensors\n"
     "      --root PATH  take the sensors of a capture, or of a container's view of its host\n"
     "      --tdp WATTS  with --reference: each socket's rating, which AMD does not give\n"
     "      --work N     with --reference: N seconds idle, and N units of work for each CPU (20)\n"

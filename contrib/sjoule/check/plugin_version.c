@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The Slurm release that a plugin is built for. Most plugins load in a daemon only. */
+/* The Slurm release that each plugin is built for. It is read from the file, as most plugins load
+ * in a daemon only. */
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
+#include <slurm/slurm.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/root.h"
-#include "sjoule/check/site.h"
+#include "base/units.h"
+#include "sjoule/check/site_files.h"
 
 #define SYMBOL "plugin_version"
 
@@ -41,7 +45,8 @@ static uint32_t look_up(int fd, const ElfW(Ehdr) * header, const ElfW(Shdr) * sy
     return 0;
 }
 
-uint32_t plugin_version_of(const char *path)
+/* 0 if it has none. */
+static uint32_t plugin_version_of(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     uint32_t version = 0;
@@ -54,4 +59,33 @@ uint32_t plugin_version_of(const char *path)
                 version = look_up(fd, &header, &section);
     sj_close(fd);
     return version;
+}
+
+/* Slurm takes the first file of that name along PluginDir. */
+static json_t *release_of(const char *folders, const char *type)
+{
+    for (const char *at = folders; at && *(at += strspn(at, ":")); at += strcspn(at, ":")) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof(path), "%.*s/%.*s_%s.so", (int)strcspn(at, ":"), at,
+                 (int)strcspn(type, "/"), type, basename(type));
+        if (access(path, F_OK) < 0)
+            continue;
+        uint32_t version = plugin_version_of(path);
+        return version ? json_sprintf("%u.%02u.%u", SLURM_VERSION_MAJOR(version),
+                                      SLURM_VERSION_MINOR(version), SLURM_VERSION_MICRO(version))
+                       : json_string("");
+    }
+    return NULL;
+}
+
+json_t *installed_plugins(const char *folders)
+{
+    static const char *const types[] = {"acct_gather_energy/sjoule", "jobacct_gather/sjoule_cgroup",
+                                        "jobacct_gather/sjoule_linux", "jobcomp/sjoule"};
+    json_t *plugins = json_object();
+
+    json_object_set_new(plugins, "slurm", release_of(folders, "select/cons_tres"));
+    for (size_t i = 0; i < SJ_COUNT(types); i++)
+        json_object_set_new(plugins, types[i], release_of(folders, types[i]));
+    return plugins;
 }

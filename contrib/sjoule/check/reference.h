@@ -19,6 +19,7 @@ enum phase {
 /* What one sensor read. Nothing in it is corrected. */
 struct trace {
     char path[160], name[24], source[16];
+    char note[120];  /* as in struct sj_sensor */
     char fault[120]; /* why it has no figures; else empty */
     enum sj_kind kind;
     int socket, die, cpu; /* as in struct sj_sensor */

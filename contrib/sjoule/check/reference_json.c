@@ -21,14 +21,14 @@ static json_t *json_trace(const struct trace *trace)
 {
     bool good = !*trace->fault;
 
-    return json_pack("{ss so so si so ss so sb sb so so so so}", "kind", sj_kind_name(trace->kind),
-                     "name", json_text_or_null(trace->name), "socket", json_place(trace->socket),
-                     "die", trace->die, "cpu", json_place(trace->cpu), "source", trace->source,
-                     "path", json_text(trace->path), "counted", trace->counted, "gauge",
-                     trace->gauge, "fault", json_text_or_null(trace->fault), "rated_watts",
-                     json_figure(trace->rated_watts), "joules",
-                     good ? json_phases(trace->joules) : json_null(), "watts",
-                     good ? json_phases(trace->watts) : json_null());
+    return json_pack(
+        "{ss so so si so ss so sb sb so so so so so}", "kind", sj_kind_name(trace->kind), "name",
+        json_text_or_null(trace->name), "socket", json_place(trace->socket), "die", trace->die,
+        "cpu", json_place(trace->cpu), "source", trace->source, "path", json_text(trace->path),
+        "counted", trace->counted, "gauge", trace->gauge, "note", json_text_or_null(trace->note),
+        "fault", json_text_or_null(trace->fault), "rated_watts", json_figure(trace->rated_watts),
+        "joules", good ? json_phases(trace->joules) : json_null(), "watts",
+        good ? json_phases(trace->watts) : json_null());
 }
 
 json_t *reference_to_json(const struct reference *run)
@@ -84,6 +84,7 @@ static bool take_trace(struct trace *trace, json_t *object)
     take_text(object, "name", trace->name, sizeof(trace->name));
     take_text(object, "source", trace->source, sizeof(trace->source));
     take_text(object, "path", trace->path, sizeof(trace->path));
+    take_text(object, "note", trace->note, sizeof(trace->note));
     take_text(object, "fault", trace->fault, sizeof(trace->fault));
     return trace->kind < SJ_KINDS &&
            (*trace->fault || (take_phases(json_object_get(object, "joules"), trace->joules) &&

@@ -128,7 +128,8 @@ static void judge_life(const struct reference *run, struct findings *out)
         bool may_rest =
             (trace->cpu >= 0 && run->threads < run->cpus) || (*trace->name && trace->gauge);
         bool stopped = !*trace->fault && trace->joules[PHASE_ALL] <= 0 && !may_rest;
-        if ((!stopped && !*trace->fault) || (trace->cpu >= 0 && core_named))
+        if ((!stopped && !*trace->fault) || strstr(trace->note, "mirrors") ||
+            (trace->cpu >= 0 && core_named))
             continue;
         core_named |= trace->cpu >= 0;
         bool matters = trace->counted && strcmp(trace->fault, sj_fault_text(SJ_FAULT_ASLEEP)) != 0;
@@ -137,6 +138,18 @@ static void judge_life(const struct reference *run, struct findings *out)
                 trace->counted ? "" : "; it does not count");
         if (matters)
             finding_fix(out, REPORT, trace->source);
+    }
+}
+
+/* What the search for sensors has dealt with already. */
+static void tell_precautions(const struct reference *run, struct findings *out)
+{
+    for (const struct trace *trace = run->traces; trace < end_of(run); trace++) {
+        if (trace->counted && works(trace) && *trace->note)
+            finding(out, LEVEL_NOTE, "unit", "%s: %s", trace->path, trace->note);
+        else if (trace->cpu < 0 && strstr(trace->note, "mirrors"))
+            finding(out, LEVEL_NOTE, "mirror", "%s %s, and so does not count", trace->path,
+                    trace->note);
     }
 }
 
@@ -339,6 +352,7 @@ void reference_judge(const struct reference *run, struct findings *findings)
 {
     judge_conditions(run, findings);
     judge_life(run, findings);
+    tell_precautions(run, findings);
     for (const struct trace *trace = run->traces; trace < end_of(run); trace++) {
         if (!trace->counted || !works(trace) || trace->watts[PHASE_ALL] <= 0)
             continue;

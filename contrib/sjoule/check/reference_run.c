@@ -201,6 +201,7 @@ static struct trace trace_of(const struct sj_root *root, const struct sj_sensor 
     snprintf(trace.path, sizeof(trace.path), "%s", sensor->id);
     snprintf(trace.name, sizeof(trace.name), "%s", sensor->device.name);
     snprintf(trace.source, sizeof(trace.source), "%s", sj_source_name(sensor->source));
+    snprintf(trace.note, sizeof(trace.note), "%s", sensor->note);
     if (!sensor->read)
         snprintf(trace.fault, sizeof(trace.fault), "is not read: %s", sensor->note);
     return trace;

@@ -4,15 +4,13 @@
 #define SJOULE_SJOULE_CHECK_SITE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "sjoule/check/findings.h"
 
 /* Each part is an object, which holds only "failure" if it could not be had. */
 struct site {
-    /* This host's slurm.conf: values by key, and "" for none. Also "plugins", the release that each
-     * installed plugin is built for by type, with Slurm's own as "slurm"; and "leftovers", the
-     * energy keys of acct_gather.conf, which is null if that cannot be read. */
+    /* This host's slurm.conf: values by key, and "" for none. Also "plugins", "leftovers" and
+     * "billing", as in site_files.h. */
     json_t *file;
     /* The controller's values, and its "release". Also "billing", the partitions that weigh energy,
      * and "silent", the nodes that report none, which are null if they cannot be seen; and
@@ -34,8 +32,5 @@ static inline const char *site_failure(const json_t *part)
 {
     return json_string_value(json_object_get(part, "failure"));
 }
-
-/* The `plugin_version` in a plugin's file, without running any of it. 0 if it has none. */
-uint32_t plugin_version_of(const char *path);
 
 #endif

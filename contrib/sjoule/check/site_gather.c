@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "sjoule/check/inquiry.h"
 #include "sjoule/check/site.h"
+#include "sjoule/check/site_files.h"
 #include "sjoule/command.h"
 #include "sjoule/controller.h"
 #include "sjoule/libslurm.h"
@@ -44,17 +45,6 @@ static json_t *prolog_flags(unsigned flags)
     return json_string(text);
 }
 
-static bool weighs_energy(const char *weights)
-{
-    for (const char *at = weights; at && *(at += strspn(at, ", \"")); at += strcspn(at, ",")) {
-        const char *value = strchr(at, '=');
-        if (value && strtod(value + 1, NULL) != 0 &&
-            (!strncasecmp(at, "energy=", 7) || !strncasecmp(at, "ic/joules_", 10)))
-            return true;
-    }
-    return false;
-}
-
 /* Releases differ in whether "none" is a plugin. */
 static json_t *settings_of(const slurm_conf_t *conf)
 {
@@ -80,63 +70,17 @@ static json_t *settings_of(const slurm_conf_t *conf)
     return settings;
 }
 
-/* Slurm takes the first file of that name along PluginDir. */
-static json_t *release_of(const char *folders, const char *type)
-{
-    for (const char *at = folders; at && *(at += strspn(at, ":")); at += strcspn(at, ":")) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof(path), "%.*s/%.*s_%s.so", (int)strcspn(at, ":"), at,
-                 (int)strcspn(type, "/"), type, basename(type));
-        if (access(path, F_OK) < 0)
-            continue;
-        uint32_t version = plugin_version_of(path);
-        return version ? json_sprintf("%u.%02u.%u", SLURM_VERSION_MAJOR(version),
-                                      SLURM_VERSION_MINOR(version), SLURM_VERSION_MICRO(version))
-                       : json_string("");
-    }
-    return NULL;
-}
-
-static json_t *installed_plugins(const char *folders)
-{
-    static const char *const types[] = {"acct_gather_energy/sjoule", "jobacct_gather/sjoule_cgroup",
-                                        "jobacct_gather/sjoule_linux", "jobcomp/sjoule"};
-    json_t *plugins = json_object();
-
-    json_object_set_new(plugins, "slurm", release_of(folders, "select/cons_tres"));
-    for (size_t i = 0; i < SJ_COUNT(types); i++)
-        json_object_set_new(plugins, types[i], release_of(folders, types[i]));
-    return plugins;
-}
-
-/* Only keys are taken: a value may be the BMC's password. */
-static json_t *energy_keys(void)
-{
-    FILE *file = fopen(SLURM(slurm_get_extra_conf_path)("acct_gather.conf"), "re");
-    char *line = NULL, *rest;
-    size_t size = 0;
-
-    if (!file)
-        return errno == ENOENT ? json_array() : json_null();
-    json_t *keys = json_array();
-    while (getline(&line, &size, file) > 0) {
-        line[strcspn(line, "#")] = '\0';
-        for (char *word = strtok_r(line, " \t\r\n", &rest); word;
-             word = strtok_r(NULL, " \t\r\n", &rest))
-            if (!strncasecmp(word, "EnergyIPMI", 10) || !strncasecmp(word, "EnergyXCC", 9))
-                json_array_append_new(keys, json_stringn(word, strcspn(word, "=")));
-    }
-    free(line);
-    fclose(file);
-    return keys;
-}
-
 static json_t *ask_file(void)
 {
     json_t *file = settings_of(local_conf());
 
     json_object_set_new(file, "plugins", installed_plugins(local_conf()->plugindir));
-    json_object_set_new(file, "leftovers", energy_keys());
+    json_object_set_new(file, "leftovers",
+                        energy_keys(SLURM(slurm_get_extra_conf_path)("acct_gather.conf")));
+    json_object_set_new(file, "billing",
+                        billing_in_file(getenv("SLURM_CONF")
+                                            ? getenv("SLURM_CONF")
+                                            : SLURM(slurm_get_extra_conf_path)("slurm.conf")));
     return file;
 }
 

@@ -195,7 +195,7 @@ static void judge_tres(const struct judging *j)
 
 static void judge_billing(const struct judging *j)
 {
-    const json_t *partitions = json_object_get(j->site->running, "billing");
+    const json_t *partitions = json_object_get(j->conf, "billing");
 
     if (json_array_size(partitions)) {
         finding(j->out, LEVEL_WARNING, "billing",
