@@ -11,31 +11,36 @@ _sjoule_offer() {
 	return 0
 }
 
-# Print "OPTION VALUE" for each long and short option of a help text; VALUE is empty if it has none.
+# Print "OPTION VALUE TEXT" for each long and short option of a help text. VALUE is - if it has none.
 _sjoule_options() {
 	local line name
 	while IFS= read -r line; do
-		[[ $line =~ ^\ +((-[[:alnum:]]),\ )?(--[[:alnum:]-]+)([\ =]([^ ]+))? ]] || continue
+		[[ $line =~ ^\ +((-[[:alnum:]]),\ )?(--[[:alnum:]-]+)([\ =]([^ ]+))?[^\ ]*\ *(.*) ]] || continue
 		for name in "${BASH_REMATCH[3]}" "${BASH_REMATCH[2]}"; do
-			[[ $name ]] && printf '%s %s\n' "$name" "${BASH_REMATCH[5]}"
+			[[ $name ]] && printf '%s %s %s\n' "$name" "${BASH_REMATCH[5]:--}" "${BASH_REMATCH[6]}"
 		done
 	done
 }
 
-# Print the choices for an option's value, by the value's name in the help text.
+# Print the choices for an option's value: those that its text lists, or those that Slurm knows.
 _sjoule_values() {
-	case $1 in
-	*\|*) printf '%s\n' "${1//|/$'\n'}" ;;
-	USER*) compgen -u ;;
-	ID | JOB*) timeout 2 squeue --me -ho %A ;;
-	NODE*) timeout 2 sinfo -hNo %N ;;
-	PARTITION*) timeout 2 sinfo -ho %R ;;
+	local text=${2// (default)/}
+	if [[ $text =~ (^|:\ )(([a-z]+,\ )+[a-z]+\ or\ [a-z]+)($|\;|\ \() ]]; then
+		tr -s ', ' '\n' <<<"${BASH_REMATCH[2]/ or / }"
+		return
+	fi
+	case "$1 $text" in
+	ID* | JOB*) timeout 2 squeue --me -ho %A ;;
+	LIST*users*) compgen -u ;;
+	LIST*partitions*) timeout 2 sinfo -ho %R ;;
+	LIST*accounts*) timeout 2 sacctmgr -nP show account format=account ;;
+	LIST*QOS*) timeout 2 sacctmgr -nP show qos format=name ;;
 	esac 2>/dev/null
 }
 
 _sjoule() {
-	local cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD - 1]} help options name value
-	local program=${1/#\~\//$HOME/}
+	local cur=${COMP_WORDS[COMP_CWORD]} prev=${COMP_WORDS[COMP_CWORD - 1]} help options
+	local program=${1/#\~\//$HOME/} name value text
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
 		_sjoule_offer "$cur" < <("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p'
@@ -50,19 +55,20 @@ _sjoule() {
 	fi
 	help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null) || return 0
 	options=$(_sjoule_options <<<"$help")
-	while read -r name value; do
-		[[ $name == "$prev" && $value ]] && break
+	while read -r name value text; do
+		[[ $name == "$prev" && $value != - ]] && break
 	done <<<"$options"
 	if [[ $value == @(FILE|DIR|PATH)* ]]; then
 		compopt -o default 2>/dev/null
 	elif [[ $value ]]; then
-		_sjoule_offer "$cur" < <(_sjoule_values "$value")
+		_sjoule_offer "${cur##*,}" < <(_sjoule_values "$value" "$text")
+		COMPREPLY=("${COMPREPLY[@]/#/"${cur%"${cur##*,}"}"}")
 	elif [[ $prev == -- ]]; then
 		_sjoule_offer "$cur" < <(compgen -c -- "$cur")
 	elif [[ $cur == -* ]]; then
 		_sjoule_offer "$cur" < <(grep -o '^--[^ ]*' <<<"$options")
 	elif [[ ${COMP_WORDS[1]} == job ]]; then
-		_sjoule_offer "$cur" < <(_sjoule_values ID)
+		_sjoule_offer "$cur" < <(_sjoule_values ID "")
 	else
 		compopt -o default 2>/dev/null
 	fi

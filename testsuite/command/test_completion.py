@@ -46,6 +46,9 @@ def test_values():
     assert offered("check", "--compare", "") == ["<files>"]
     assert offered("check", "--work", "") == []
     assert offered("check", "--json", "--of") == ["--offline"]
+    assert offered("report", "-b", "user,p") == ["user,partition"]
+    assert offered("report", "--by", "=", "m") == ["month"]
+    assert "root" in offered("report", "--user", "ro")
     assert offered("nonsense", "--") == []
 
 
