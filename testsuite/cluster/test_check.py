@@ -78,8 +78,8 @@ def test_the_files_are_checked_with_what_they_include(cluster):
     # A plugin for another release: the installed one, with its version's major number changed.
     plugin = (Path(os.environ["SJOULE_PREFIX"]) / "lib/slurm" / PLUGIN).read_bytes()
     major, minor, micro = map(int, node.run("sjoule --version").split()[-1].split("."))
-    node.run(f"""mkdir {folder}; cd {folder}; echo '{PARTITION}' >partitions.conf
-        sed 's,^PluginDir=,&{folder}:,; $a Include partitions.conf' /etc/slurm/slurm.conf >slurm.conf
+    node.run(f"""mkdir {folder}; cd {folder}; echo '{PARTITION}' >parts.conf
+        sed 's,^PluginDir=,&{folder}:,; $a Include parts.conf' /etc/slurm/slurm.conf >slurm.conf
         printf '# EnergyXCCFake=yes\\nEnergyIPMIPassword=hunter2\\n' >acct_gather.conf""")
     cluster.path(folder / PLUGIN).write_bytes(
         plugin.replace(bytes([micro, minor, major, 0]), bytes([micro, minor, 21, 0])))

@@ -13,8 +13,8 @@ from .program import MACHINES, prefix, sjoule, sjoule_json, unpack, write_tree
 SECRET = "c0ffee-5ecre7"
 ZONE = "sys/class/powercap/intel-rapl:0"
 CARD = f"sys/devices/vmbus/{SECRET}/0000:03:00.0"
-CPUS = {"sys/devices/system/cpu/online": "0",
-        "sys/devices/system/node/node0/cpulist": "0", "sys/devices/system/node/node0/distance": "10"}
+CPUS = {"sys/devices/system/cpu/online": "0", "sys/devices/system/node/node0/cpulist": "0",
+        "sys/devices/system/node/node0/distance": "10"}
 # The first version of the format, which every later sjoule must read.
 VERSION_1 = {
     "sjoule-capture": "1", **CPUS,

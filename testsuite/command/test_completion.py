@@ -42,7 +42,8 @@ def test_every_option_is_offered_and_exists(command):
 
 def test_values():
     assert offered("sensors", "--capture", "") == ["<files>"]
-    assert offered("sensors", "--root", "=") == offered("sensors", "--root", "=", "/") == ["<files>"]
+    assert offered("sensors", "--root", "=") == ["<files>"]
+    assert offered("sensors", "--root", "=", "/") == ["<files>"]
     assert offered("check", "--compare", "") == ["<files>"]
     assert offered("check", "--work", "") == []
     assert offered("check", "--json", "--of") == ["--offline"]
