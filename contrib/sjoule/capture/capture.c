@@ -13,6 +13,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "numa/geometry.h"
 #include "sensors/msr.h"
 #include "sjoule/capture/unpack.h"
 #include "sjoule/command.h"
@@ -23,8 +24,10 @@
 static const char *const extras[] = {
     "/proc/stat",
     "/proc/sys/kernel/perf_event_paranoid",
-    "/sys/devices/system/node/node[0-9]*/meminfo",
     "/sys/devices/system/node/node[0-9]*/numastat",
+    "/sys/devices/system/cpu/cpu0/regs/identification/midr_el1",
+    "/sys/bus/event_source/devices/*/caps/*",
+    "/sys/bus/event_source/devices/arm_spe*/cpumask",
     "/sys/bus/event_source/devices/arm_spe*/type",
     "/sys/bus/event_source/devices/ibs_op/type",
     "/sys/bus/event_source/devices/cpu*/type",
@@ -197,6 +200,7 @@ static void put_path(struct writer *writer, const char *path)
 
 static void note_extras(const struct sj_root *root)
 {
+    sj_geometry_destroy(sj_geometry_read(root, NULL));
     for (size_t i = 0; i < SJ_COUNT(extras); i++) {
         struct sj_names paths = sj_root_glob(root, "%s", extras[i]);
         for (size_t at = 0; at < paths.count; at++)

@@ -14,6 +14,7 @@ static const struct {
     {{"/proc/cpuinfo"},
      {"vendor_id\t*", "cpu family\t*", "model\t*", "model name\t*", "stepping\t*",
       "CPU implementer\t*", "CPU part\t*"}},
+    {{"/proc/meminfo"}, {"Mem*"}},
     {{"/proc/stat"}, {"cpu*"}},
     {{"*/power1_oem_info"}, {"* Power Socket [0-9]*"}},
     {{"/sys/devices/system/*", "/sys/bus/event_source/*", "/sys/cray/pm_counters/*",
@@ -29,12 +30,12 @@ static bool matches(const char *const *patterns, const char *text)
     return *patterns;
 }
 
-/* Up to the first empty line, which ends the first processor. */
+/* Up to an empty line after the first, which ends the first processor. */
 static void keep_lines(const char *const *patterns, char *text)
 {
     char *out = text;
 
-    for (char *line = text, *next; *line && *line != '\n'; line = next) {
+    for (char *line = text, *next; *line && (*line != '\n' || line == text); line = next) {
         size_t length = strcspn(line, "\n");
         bool ended = line[length];
         next = line + length + ended;
