@@ -26,6 +26,9 @@ sjoule_SOURCES += \
 	contrib/sjoule/check/site_files.h \
 	contrib/sjoule/check/site_gather.c
 
+sjoule_LDFLAGS = $(AM_LDFLAGS) -Wl,--dynamic-list=$(srcdir)/contrib/sjoule/check/exports
+EXTRA_DIST += contrib/sjoule/check/exports
+
 # Bash looks for it under the command's own name.
 completiondir = $(datadir)/bash-completion/completions
 completion_DATA = contrib/completion/sjoule

@@ -84,16 +84,16 @@ static json_t *ask_file(void)
     return file;
 }
 
-static bool is_hidden(const slurm_conf_t *conf, unsigned what)
+static bool is_admin(const slurm_conf_t *conf)
 {
-    return conf->private_data & what && geteuid() != 0 && geteuid() != conf->slurm_user_id;
+    return geteuid() == 0 || geteuid() == conf->slurm_user_id;
 }
 
 static json_t *billing_partitions(const slurm_conf_t *conf)
 {
     partition_info_msg_t *reply;
 
-    if (is_hidden(conf, PRIVATE_DATA_PARTITIONS) ||
+    if ((conf->private_data & PRIVATE_DATA_PARTITIONS && !is_admin(conf)) ||
         SLURM(slurm_load_partitions)(0, &reply, SHOW_ALL) != SLURM_SUCCESS)
         return json_null();
     json_t *names = json_array();
@@ -144,18 +144,27 @@ static json_t *ask_controller(void)
     return running;
 }
 
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+/* Slurm's storage plugin calls this on the NULL below, and libslurm does not export it. */
+void slurmdbd_free_conf(slurmdbd_conf_t *conf)
+{
+    (void)conf;
+}
+
 static void *database_settings(void *connection)
 {
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
     slurmdbd_conf_t *conf = NULL;
 
     return SLURM(slurmdb_config_get)(connection, &conf) == SLURM_SUCCESS
                ? SLURM(slurmdb_config_get_keypairs)(conf)
                : NULL;
-#else
-    return SLURM(slurmdb_config_get)(connection);
-#endif
 }
+#else
+static void *database_settings(void *connection)
+{
+    return SLURM(slurmdb_config_get)(connection);
+}
+#endif
 
 /* A limit is a list of id=amount, and -1 where it was cleared. */
 static bool limits_energy(const json_t *ids, const char *const *limits, size_t count)
@@ -229,7 +238,6 @@ static json_t *ask_database(void)
 {
     const char *type = local_conf()->accounting_storage_type;
     uint16_t flags = 0;
-    bool hidden = false;
 
     if (!type || !strstr(type, "slurmdbd"))
         return inquiry_failure("slurm.conf names none");
@@ -242,11 +250,11 @@ static json_t *ask_database(void)
     for (struct key_pair *pair; (pair = SLURM(slurm_list_pop)(settings));) {
         if (pair->value && strcmp(pair->name, "PurgeStepAfter") == 0)
             json_object_set_new(database, pair->name, json_text(pair->value));
-        if (pair->value && strcmp(pair->name, "PrivateData") == 0)
-            hidden = strstr(pair->value, "users") && geteuid() != 0 &&
-                     geteuid() != local_conf()->slurm_user_id;
     }
-    json_object_set_new(database, "limits", hidden ? json_null() : energy_limits(connection));
+    /* Not every release tells slurmdbd's PrivateData, so a user's finding none proves nothing. */
+    json_t *limits = energy_limits(connection);
+    json_object_set_new(database, "limits",
+                        is_admin(local_conf()) || json_array_size(limits) ? limits : json_null());
     SLURM(slurmdb_connection_close)(&connection);
     return database;
 }
