@@ -90,7 +90,7 @@ def test_rows_can_be_limited(tmp_path):
 
 @pytest.mark.parametrize("work, advice", [
     (EXAMPLE, "process 103 (gunicorn) runs on node 0, but 100% of its accesses go to memory where"),
-    ([Loads(7, b"sh", 2, 2, 2), Loads(7, b"dd", 0, 2, 98)], "where it does not run, most to node 2"),
+    ([Loads(7, b"sh", 2, 2, 2), Loads(7, b"dd", 0, 2, 98)], "does not run, most to node 2"),
     ([Loads(7, b"omp", cpu, 1, 50, cpu) for cpu in range(4)], "100% of its accesses go to node 1"),
     ([Loads(7, b"mpi", cpu, cpu, 50, cpu) for cpu in range(4)], None),
     ([Loads(7, b"few", 0, 3, 5)], None)])
@@ -214,6 +214,12 @@ def test_job_on_several_nodes(tmp_path):
     text = sjoule(*job, "-o", tmp_path / "job.tar").stdout
     assert "2 hosts" in text and "== n9" in text and "== n10" in text
     assert sjoule("numa", "--input", tmp_path / "job.tar").stdout == text
+
+    kept = tmp_path / "root/kept/0/12"
+    for number in range(20, 28):
+        os.link(kept / "n10.1700000600.profile", kept / f"n{number}.1700000600.profile")
+    text = sjoule(*job).stdout
+    assert "10 hosts" in text and "== n9" in text and text.count("== n") == 8
 
     write_tree(tmp_path, {"root/kept/0/12/n11.1700000600.profile": "damaged"})
     assert "n11" in sjoule_json(*job)["hosts"][0]["partial"]

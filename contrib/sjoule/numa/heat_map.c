@@ -63,7 +63,8 @@ static void draw_cell(FILE *out, const struct sj_profile *profile, size_t from, 
     double heat = ratio_of((double)bytes, (double)most).value;
     double percent = 100 * share_of(profile, bytes).value;
     struct sj_maybe distance = distance_of(geometry, from, to);
-    struct words far = words_of(distance.known ? "distance %.0f" : "", distance.value);
+    struct words far =
+        distance.known ? words_of("distance %.0f", distance.value) : (struct words){""};
     struct words amount = words_of("%s%s", amount_words(profile, bytes).text,
                                    !is_first_touch(profile)          ? ""
                                    : touches_of(profile, bytes) == 1 ? " touch"

@@ -233,6 +233,8 @@ json_t *numa_json(const struct numa_report *report, struct numa_top top)
     json_t *processes = json_array(), *hosts = json_array();
     uint32_t job_id = report->profiles[0]->job_id;
 
+    if (report->count > MAX_HOSTS_IN_FULL)
+        top = numa_top_or_few(top);
     for (size_t i = 0; i < report->count; i++) {
         add_processes(processes, report->profiles[i], top);
         json_array_append_new(hosts, host_json(report, report->profiles[i], top));

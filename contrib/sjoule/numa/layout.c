@@ -10,8 +10,6 @@
 #include "sjoule/numa/remarks.h"
 #include "sjoule/numa/tables.h"
 
-#define MAX_HOSTS_IN_FULL 8
-
 struct layout {
     const struct numa_report *report;
     struct numa_top top;
@@ -97,7 +95,7 @@ static void headline(const struct layout *layout, const struct numa_report *repo
 
 static void say_when(const struct layout *layout, const struct sj_profile *profile)
 {
-    struct words words = words_of(*profile->host ? "Host %s, " : "", profile->host);
+    struct words words = *profile->host ? words_of("Host %s, ", profile->host) : (struct words){""};
     time_t start = (time_t)profile->start_time;
     char date[48];
     struct tm tm;
@@ -231,10 +229,7 @@ static void show_report(struct layout *layout)
 {
     const struct numa_report *report = layout->report;
 
-    if (layout->top.processes == NUMA_TOP_UNSET.processes)
-        layout->top.processes = 10;
-    if (layout->top.threads == NUMA_TOP_UNSET.threads)
-        layout->top.threads = 5;
+    layout->top = numa_top_or_few(layout->top);
     headline(layout, report);
     if (report->count == 1) {
         show_profile(layout, report->profiles[0]);

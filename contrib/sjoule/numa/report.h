@@ -10,6 +10,8 @@
 /* Of all profiles together, in memory. */
 #define NUMA_MAX_REPORT_BYTES (UINT64_C(2) << 30)
 
+#define MAX_HOSTS_IN_FULL 8
+
 /* Zeroed is empty. */
 struct numa_report {
     char subject[160]; /* such as "job 12"; any bytes */
@@ -29,13 +31,19 @@ void numa_report_sort(struct numa_report *report);
 int numa_report_keep(struct numa_report *report, const char *host, struct sj_error *err);
 void numa_report_free(struct numa_report *report);
 
-/* How many rows to show. Unset is 10 and 5 for people, and all for programs. */
+/* How many rows to show. Unset is a few, but all in the JSON of up to MAX_HOSTS_IN_FULL hosts. */
 struct numa_top {
     uint32_t processes; /* and areas */
     uint32_t threads;   /* of each process */
 };
 
 #define NUMA_TOP_UNSET ((struct numa_top){UINT32_MAX, UINT32_MAX})
+
+static inline struct numa_top numa_top_or_few(struct numa_top top)
+{
+    return (struct numa_top){top.processes == NUMA_TOP_UNSET.processes ? 10 : top.processes,
+                             top.threads == NUMA_TOP_UNSET.threads ? 5 : top.threads};
+}
 
 /* `interval` counts from 1; 0 is the summary, which alone explains its columns. */
 void numa_print_text(const struct numa_report *report, struct numa_top top, unsigned interval);

@@ -18,7 +18,7 @@
 #define RUN_START_SECONDS 3600
 #define CLOCK_SECONDS 30
 
-static struct sj_profile *read_profile(int fd, struct sj_error *err)
+struct sj_profile *numa_profile_read(int fd, struct sj_error *err)
 {
     struct sj_profile *profile = NULL;
     struct stat status;
@@ -55,7 +55,7 @@ static int read_file(struct numa_report *report, const struct numa_request *requ
     } else if (request->npids) {
         return sj_errprintf(err, "-p chooses among the processes of a perf.data, and this is none");
     } else if (sj_profile_is_stored(head, sizeof(head))) {
-        profile = read_profile(fileno(file), err);
+        profile = numa_profile_read(fileno(file), err);
         if (profile && profile->job_id)
             snprintf(report->subject, sizeof(report->subject), "job %u", profile->job_id);
     } else if (package_read(report, file, err) == 0) {
@@ -97,7 +97,7 @@ static struct sj_profile *read_kept(const struct sj_kept *kept, const struct sj_
 
     if (fd < 0)
         return NULL;
-    struct sj_profile *profile = read_profile(fd, &cause);
+    struct sj_profile *profile = numa_profile_read(fd, &cause);
     sj_close(fd);
     if (profile)
         snprintf(profile->host, sizeof(profile->host), "%s", kept->node);

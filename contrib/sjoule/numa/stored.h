@@ -5,6 +5,9 @@
 
 #include "sjoule/numa/request.h"
 
+/* A stored profile from an open file. */
+struct sj_profile *numa_profile_read(int fd, struct sj_error *err);
+
 int read_input(struct numa_report *report, const struct numa_request *request,
                const struct sj_root *root, struct sj_error *err);
 
