@@ -24,7 +24,9 @@ check_PROGRAMS = \
 	testsuite/unit/test_carrier \
 	testsuite/unit/test_counter \
 	testsuite/unit/test_devices \
+	testsuite/unit/test_faults \
 	testsuite/unit/test_holders \
+	testsuite/unit/test_kills \
 	testsuite/unit/test_machine \
 	testsuite/unit/test_meter \
 	testsuite/unit/test_node_meters \
@@ -42,6 +44,8 @@ endif
 
 STAGE = testsuite/unit/stage.c testsuite/unit/stage.h
 WRAP_CLOCK = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime
+testsuite_unit_test_faults_SOURCES = testsuite/unit/test_faults.c $(STAGE)
+testsuite_unit_test_faults_LDFLAGS = $(WRAP_CLOCK) -Wl,--wrap=time
 testsuite_unit_test_holders_SOURCES = testsuite/unit/test_holders.c $(STAGE)
 testsuite_unit_test_holders_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_reports_SOURCES = testsuite/unit/test_reports.c $(STAGE)

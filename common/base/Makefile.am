@@ -9,6 +9,8 @@ common_libcommon_la_SOURCES += \
 	common/base/error.h \
 	common/base/file.c \
 	common/base/file.h \
+	common/base/guard.c \
+	common/base/guard.h \
 	common/base/options.c \
 	common/base/options.h \
 	common/base/root.c \

@@ -22,6 +22,7 @@ int sj_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), v
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     sigfillset(&all);
+    sigdelset(&all, SIGBUS); /* for guard.h: a fault that is blocked kills */
     pthread_sigmask(SIG_SETMASK, &all, &before);
     int rc = pthread_create(thread, &attributes, run, arg);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Start a thread with a small stack and every signal blocked: the host program owns signals. */
+/* Start a thread with a small stack and signals blocked: the host program owns signals. */
 int sj_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *arg);
 
 /* Join a thread. If it is stuck past the timeout, detach it and return false; the caller must

@@ -59,10 +59,25 @@ int sj_lasting_socket(struct sj_lasting *lasting, int package)
     return (int)lasting->nsockets++;
 }
 
+/* The day's own entry, or else the one least lately used. A clock that is set wrong and right again
+ * thus comes back to the day that it left. */
+static struct sj_day *entry_for(struct sj_lasting *lasting, int64_t day_number)
+{
+    struct sj_day *stalest = lasting->days;
+
+    for (struct sj_day *day = lasting->days; day < lasting->days + SJ_KEPT_DAYS; day++) {
+        if (day->number == day_number)
+            return day;
+        if (day->used_ns < stalest->used_ns)
+            stalest = day;
+    }
+    return stalest;
+}
+
 void sj_book_date(struct sj_book *book, int64_t day_number)
 {
     const struct sj_accounts *accounts = &book->accounts;
-    struct sj_day *day = &book->lasting.days[(uint64_t)day_number % SJ_KEPT_DAYS];
+    struct sj_day *day = entry_for(&book->lasting, day_number);
     struct sj_totals now = {
         .jobs_uj = sj_account_total_uj(&accounts->all_jobs),
         .system_uj = sj_account_total_uj(&accounts->system),
@@ -73,6 +88,7 @@ void sj_book_date(struct sj_book *book, int64_t day_number)
 
     if (day->number != day_number)
         *day = (struct sj_day){.number = day_number};
+    day->used_ns = book->divided_ns;
     day->totals.jobs_uj += now.jobs_uj - book->dated.jobs_uj;
     day->totals.system_uj += now.system_uj - book->dated.system_uj;
     day->totals.unallocated_uj += now.unallocated_uj - book->dated.unallocated_uj;

@@ -51,6 +51,7 @@ struct sj_totals {
 struct sj_day {
     int64_t number; /* since 1970, in UTC */
     struct sj_totals totals;
+    uint64_t used_ns; /* when it was last added to */
 };
 
 /* The part of the book that slurmd keeps on disk. */

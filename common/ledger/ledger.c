@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/guard.h"
 
 /* Raise this with any change to what lies in the file. The name holds it, and the size as a
  * second guard, so steps that started before an upgrade finish on the file that they know. */
@@ -20,7 +22,8 @@
 #define NO_SLOT UINT_MAX
 
 struct file {
-    uint64_t magic, id;
+    uint64_t magic;
+    _Atomic uint64_t id;
     _Atomic uint64_t generation; /* books[generation % 2] is the published one */
     struct sj_book books[2];
     struct sj_desk desk;
@@ -105,6 +108,7 @@ static struct sj_ledger *map_file(int fd, struct sj_error *err)
     }
     /* A child on its way to becoming a user's task must not be able to write here. */
     madvise(map, sizeof(struct file), MADV_DONTFORK);
+    sj_guard(map, sizeof(struct file));
     ledger->fd = fd;
     ledger->file = map;
     ledger->own_slot = NO_SLOT;
@@ -122,7 +126,8 @@ struct sj_ledger *sj_ledger_open_private(struct sj_error *err)
 {
     int fd = memfd_create("ledger", MFD_CLOEXEC);
 
-    if (fd >= 0 && ftruncate(fd, sizeof(struct file)) == 0)
+    if (fd >= 0 && write(fd, &(uint64_t){MAGIC}, sizeof(uint64_t)) > 0 &&
+        ftruncate(fd, sizeof(struct file)) == 0)
         return map_file(fd, err);
     sj_errprintf(err, "cannot make a ledger: %m");
     sj_close(fd);
@@ -142,6 +147,7 @@ void sj_ledger_close(struct sj_ledger *ledger)
         return;
     /* A child between fork and exec would otherwise keep the locks. */
     set_lock(ledger, F_UNLCK, 0, 0);
+    sj_unguard(ledger->file);
     munmap(ledger->file, sizeof(struct file));
     sj_close(ledger->fd);
     free(ledger);
@@ -149,7 +155,33 @@ void sj_ledger_close(struct sj_ledger *ledger)
 
 bool sj_ledger_is_intact(const struct sj_ledger *ledger)
 {
-    return is_whole(ledger->fd);
+    return is_whole(ledger->fd) && ledger->file->magic == MAGIC;
+}
+
+bool sj_ledger_has_rival(const struct sj_ledger *ledger, const char *folder)
+{
+    char pattern[PATH_MAX];
+    struct stat own, other;
+    glob_t found;
+    bool any = false;
+
+    snprintf(pattern, sizeof(pattern), "%s/ledger-*", folder);
+    if (fstat(ledger->fd, &own) < 0 || glob(pattern, 0, NULL, &found) != 0)
+        return false;
+    for (size_t i = 0; !any && i < found.gl_pathc; i++) {
+        struct flock whole = {.l_type = F_WRLCK};
+        int fd = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+        any = fd >= 0 && fstat(fd, &other) == 0 && other.st_ino != own.st_ino &&
+              fcntl(fd, F_OFD_GETLK, &whole) == 0 && whole.l_type != F_UNLCK;
+        sj_close(fd);
+    }
+    globfree(&found);
+    return any;
+}
+
+void sj_ledger_change_id(struct sj_ledger *ledger)
+{
+    ledger->file->id++;
 }
 
 uint64_t sj_ledger_id(const struct sj_ledger *ledger)
@@ -215,12 +247,13 @@ void sj_ledger_publish(struct sj_ledger *ledger, const struct sj_book *book)
 uint64_t sj_ledger_read(const struct sj_ledger *ledger,
                         void (*copy)(const struct sj_book *book, void *arg), void *arg)
 {
+    static struct sj_book blank;
     struct file *file = ledger->file;
     uint64_t generation;
 
     do {
         generation = file->generation;
-        copy(&file->books[generation % 2], arg);
+        copy(file->magic == MAGIC ? &file->books[generation % 2] : &blank, arg);
         atomic_thread_fence(memory_order_acquire);
     } while (generation != file->generation);
     return generation;

@@ -73,8 +73,13 @@ void sj_ledger_close(struct sj_ledger *ledger);
 /* False once the file has been removed or overwritten. */
 bool sj_ledger_is_intact(const struct sj_ledger *ledger);
 
-/* Different for every ledger ever made. */
+/* True if another ledger in the folder is in use: one of another layout, or this one's successor.
+ */
+bool sj_ledger_has_rival(const struct sj_ledger *ledger, const char *folder);
+
+/* Different for every ledger ever made. Change it when the book starts again from nothing. */
 uint64_t sj_ledger_id(const struct sj_ledger *ledger);
+void sj_ledger_change_id(struct sj_ledger *ledger);
 
 struct sj_desk *sj_ledger_desk(const struct sj_ledger *ledger);
 uint32_t sj_ledger_slots_in_use(const struct sj_ledger *ledger);
@@ -91,8 +96,8 @@ bool sj_ledger_is_locked(const struct sj_ledger *ledger, unsigned lock);
 void sj_ledger_publish(struct sj_ledger *ledger, const struct sj_book *book);
 
 /* Call `copy` on the published book, again if that changed meanwhile. It may therefore meet torn
- * values, and must check any index that it follows. No system call. Returns the book's
- * generation. */
+ * values, and must check any index that it follows. A file that was overwritten has a blank book.
+ * No system call. Returns the book's generation. */
 uint64_t sj_ledger_read(const struct sj_ledger *ledger,
                         void (*copy)(const struct sj_book *book, void *arg), void *arg);
 

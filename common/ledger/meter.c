@@ -64,6 +64,7 @@ struct sj_meter *sj_meter_create(struct sj_ledger *ledger, const char *root,
     if (!sj_book_is_sound(&meter->book)) {
         sj_logf(log, SJ_LOG_ERROR, "the ledger was damaged; running jobs start again from 0 J");
         memset(&meter->book, 0, sizeof(meter->book));
+        sj_ledger_change_id(ledger); /* or the day's row on disk would be overwritten with less */
     }
     if (saved)
         restore_baselines(&meter->book.lasting, saved);
@@ -96,6 +97,14 @@ void sj_meter_destroy(struct sj_meter *meter)
 void sj_meter_post_in(struct sj_meter *meter, const char *folder, const char *node)
 {
     meter->bulletin = sj_bulletin_create(folder, node);
+}
+
+void sj_meter_yield_to_rival(struct sj_meter *meter)
+{
+    sj_bulletin_destroy(meter->bulletin);
+    meter->bulletin = NULL;
+    for (uint32_t i = 0; i < meter->book.accounts.nsteps; i++)
+        meter->book.accounts.steps[i].timed = false;
 }
 
 int sj_meter_check_sensors(const struct sj_meter *meter, struct sj_error *err)

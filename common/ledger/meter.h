@@ -18,6 +18,10 @@ void sj_meter_destroy(struct sj_meter *meter);
 /* Post the node's figures in this folder at each tick, for programs outside Slurm. */
 void sj_meter_post_in(struct sj_meter *meter, const char *folder, const char *node);
 
+/* For when new steps join another ledger. Its meter posts the figures, and the jobs here pay for
+ * all that runs on their CPUs, which includes those steps. */
+void sj_meter_yield_to_rival(struct sj_meter *meter);
+
 /* Fails, with the cause, if there is no sensor to follow. */
 int sj_meter_check_sensors(const struct sj_meter *meter, struct sj_error *err);
 

@@ -47,7 +47,9 @@ static void stand_in(struct sj_standby *standby)
         sj_meter_create(standby->ledger, standby->places.root, &options, NULL, NULL, NULL);
     if (meter)
         sj_meter_post_in(meter, standby->places.ledger, standby->places.node);
-    while (meter && is_needed(standby)) {
+    for (bool rivalled = false; meter && is_needed(standby);) {
+        if (!rivalled && (rivalled = sj_ledger_has_rival(standby->ledger, standby->places.ledger)))
+            sj_meter_yield_to_rival(meter);
         sj_meter_serve(meter);
         report_suspension(standby);
     }

@@ -80,8 +80,9 @@ static void write_files(const struct node *node)
 
     fputs("cpu  0 0 0 0 0 0 0 0 0 0\n", out);
     for (int cpu = 0; cpu < node->cpus; cpu++)
-        fprintf(out, "cpu%d %ld 1207 884211 91877345 5120 0 30977 0 0 0\n", cpu,
-                40000000 + (long)(node->busy_seconds[cpu] * 100 + 1e-6));
+        if (!sj_cpuset_has(&node->offline, cpu))
+            fprintf(out, "cpu%d %ld 1207 884211 91877345 5120 0 30977 0 0 0\n", cpu,
+                    40000000 + (long)(node->busy_seconds[cpu] * 100 + 1e-6));
     fclose(out);
     put(tree_file(tree, "/proc/stat"), "%sintr 0\n", stat);
     free(stat);

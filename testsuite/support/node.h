@@ -35,7 +35,8 @@ struct node {
     struct sj_places places;
     int cpus;
     struct node_step *steps;
-    double system_load; /* on CPU 0 */
+    struct sj_cpuset offline; /* left out of /proc/stat */
+    double system_load;       /* on CPU 0 */
     double package_joules[NODE_MAX_SOCKETS], dram_joules[NODE_MAX_SOCKETS];
     double busy_seconds[SJ_MAX_CPUS], core_joules[SJ_MAX_CPUS];
 };

@@ -233,7 +233,7 @@ TEST(a_format_1_baselines_file_loads_around_its_damage)
 
 TEST(daily_totals_add_up_and_are_never_written_twice)
 {
-    struct sj_day day = {20820, {1500000, 250000, 1, 0, 2 * SJ_SECOND}};
+    struct sj_day day = {20820, .totals = {1500000, 250000, 1, 0, 2 * SJ_SECOND}};
     double dated_joules = 0;
     char text[1024] = "";
 
