@@ -2,6 +2,7 @@
 /* The node that top and the exporter watch, and the options that choose it. */
 #include "sjoule/watch.h"
 
+#include "sjoule/capture/unpack.h"
 #include "sjoule/command.h"
 
 bool watch_take_flag(struct watch *watch, int flag)
@@ -23,10 +24,10 @@ bool watch_take_flag(struct watch *watch, int flag)
 
 int watch_open(struct watch *watch)
 {
-    const char *path = watch->root_path ? watch->root_path : "/";
+    const char *path = watch->root_path ? root_folder(watch->root_path) : "/";
     struct sj_error err;
 
-    if (load_options(&watch->options, watch->conf) < 0)
+    if (!path || load_options(&watch->options, watch->conf) < 0)
         return -1;
     if ((watch->root = sj_root_create(path, &err)) &&
         (watch->monitor = sj_monitor_create(path, watch->node, &watch->options, &err)))

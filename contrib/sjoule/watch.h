@@ -11,7 +11,7 @@
 #define WATCH_USAGE                                                                                \
     "      --conf FILE         use FILE in place of the site's sjoule.conf\n"                      \
     "      --node NAME         pick one of several slurmd on this host\n"                          \
-    "      --root DIR          read a captured tree, or a container's view of its host\n"
+    "      --root PATH         read a capture, or a container's view of its host\n"
 
 // clang-format off
 #define WATCH_FLAGS                                                                                \

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Private mount, network, PID, UTS, IPC and cgroup namespaces, and commands run inside them."""
+import contextlib
 import json
 import os
 import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .waiting import PATIENCE, ClusterError
+from .waiting import PATIENCE, ClusterError, wait_for
 
 HOSTNAME = "node1"
 WORK = Path("/run/cluster")
@@ -41,6 +42,17 @@ class Daemon:
         if self.nsenter.poll() is not None:
             raise ClusterError(f"{self.log.stem} has ended:\n{self.log.read_text()[-2000:]}")
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        os.kill(self.pid, signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            # nsenter stops itself when its child stops, and passes the continuation on.
+            wait_for("nsenter to stop", lambda: os.waitid(
+                os.P_PID, self.nsenter.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT))
+            self.nsenter.send_signal(signal.SIGCONT)
+
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         os.kill(self.pid, how)
         self.nsenter.wait(COMMAND_SECONDS)
@@ -56,6 +68,11 @@ class Sandbox:
             "PATH": ":".join([*map(str, path), "/usr/sbin:/usr/bin:/sbin:/bin"]),
             "PYTHONPATH": str(IMPORT_ROOT), "LC_ALL": "C",
             "HOME": str(TEMPORARY), "TMPDIR": str(TEMPORARY)}
+        # A sanitized plugin needs its runtime in every program that loads it.
+        if preload := os.environ.get("SJOULE_PRELOAD"):
+            self._environment |= {
+                "LD_PRELOAD": preload, "UBSAN_OPTIONS": f"log_path={LOGS}/sanitizer",
+                "ASAN_OPTIONS": f"detect_leaks=0:log_path={LOGS}/sanitizer"}
         self._daemons: list[Daemon] = []
         self._keeper = subprocess.Popen(
             python_module("keeper", IMPORT_ROOT, *keep), env=self._environment, text=True, cwd="/",

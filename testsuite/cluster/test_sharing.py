@@ -88,3 +88,17 @@ def test_suspended_job_pays_nothing(stack):
     after = node.truth() - resumed
     job.finish()
     assert job.joules() in Bounds(before.joules + after.joules, job.outer().joules - unpaid.joules)
+
+
+def test_jobs_on_the_same_cpus_split_their_idle_power(stack):
+    cluster = stack.enter_context(cluster_of(STEADY, PartitionName="DEFAULT OverSubscribe=FORCE:2"))
+    jobs = [Job(cluster, HOLD, f"-n1 -c{len(CPUS)}") for _ in range(2)]
+    for job in jobs:
+        job.wait_mark()
+    before = cluster.nodes[0].truth()
+    let_run(8)
+    together = (cluster.nodes[0].truth() - before).joules
+    for job in jobs:
+        job.release()
+    for job in jobs:
+        assert job.finish().joules() in Bounds(together / 2, job.outer().joules - together / 2)
