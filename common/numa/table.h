@@ -37,10 +37,9 @@ static inline struct sj_row_head *sj_row_head(void *row)
     return (struct sj_row_head *)row - 1;
 }
 
-/* The product spreads consecutive ids evenly; the shift keeps ids with a stride from piling up. */
 static inline size_t sj_table_home(const struct sj_table *table, uint64_t key)
 {
-    return (key ^ key >> 7) * UINT64_C(0x9E3779B97F4A7C15) >> table->shift;
+    return key * UINT64_C(0x9E3779B97F4A7C15) >> table->shift;
 }
 
 /* The slot that has this key, or else the one that would. */
