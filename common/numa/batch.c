@@ -142,7 +142,7 @@ void sj_stream_aux(struct sj_stream *stream, struct sj_profile *profile,
     struct sj_switches *switches = cpu >= 0 && cpu < SJ_MAX_CPUS ? &stream->switches[cpu] : NULL;
     struct sj_bytes rest = {data, size, false};
     struct sj_spe_counts counts = {0};
-    uint64_t bytes = sj_stream_weigh(profile, event, event->period, event->unit_bytes);
+    uint64_t bytes = sj_stream_weigh(profile, event, event->period);
 
     while (rest.left) {
         struct sj_sample *samples = &stream->batch[stream->waiting];

@@ -21,8 +21,7 @@ struct sj_stream {
 };
 
 /* The bytes that a sample stands for, which the profile notes with the method and the period. */
-uint64_t sj_stream_weigh(struct sj_profile *profile, const struct sj_event *event, uint64_t period,
-                         double unit_bytes);
+uint64_t sj_stream_weigh(struct sj_profile *profile, const struct sj_event *event, uint64_t period);
 
 /* Give a sample that was just put in the batch its process and its node. */
 void sj_stream_locate(struct sj_stream *stream, struct sj_sample *sample);

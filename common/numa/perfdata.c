@@ -229,27 +229,35 @@ struct sj_profile *sj_perfdata_parse(const void *data, size_t size,
     return player.profile;
 }
 
+static struct sj_profile *
+read_mapped(int fd, size_t size, const struct sj_perfdata_request *request, struct sj_error *err)
+{
+    if (!size)
+        return sj_perfdata_parse("", 0, request, err);
+    void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (data == MAP_FAILED) {
+        sj_errprintf(err, "%m");
+        return NULL;
+    }
+    struct sj_profile *profile = sj_perfdata_parse(data, size, request, err);
+    munmap(data, size);
+    return profile;
+}
+
 struct sj_profile *sj_perfdata_read(const char *path, const struct sj_perfdata_request *request,
                                     struct sj_error *err)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct sj_profile *profile = NULL;
     struct stat status;
-    void *data;
 
     if (fd < 0 || fstat(fd, &status) < 0) {
         sj_errprintf(err, "%m");
     } else if (!S_ISREG(status.st_mode)) {
         errno = EINVAL;
         sj_errprintf(err, "not a regular file: a recording cannot be a pipe or a folder");
-    } else if (!status.st_size) {
-        profile = sj_perfdata_parse("", 0, request, err);
-    } else if ((data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0)) ==
-               MAP_FAILED) {
-        sj_errprintf(err, "%m");
     } else {
-        profile = sj_perfdata_parse(data, (size_t)status.st_size, request, err);
-        munmap(data, (size_t)status.st_size);
+        profile = read_mapped(fd, (size_t)status.st_size, request, err);
     }
     sj_close(fd);
     return profile;

@@ -55,14 +55,18 @@ void sj_stream_map(struct sj_stream *stream, int pid, uint64_t start, uint64_t e
     sj_tasks_map(&stream->tasks, pid, start, end, name);
 }
 
-uint64_t sj_stream_weigh(struct sj_profile *profile, const struct sj_event *event, uint64_t period,
-                         double unit_bytes)
+static uint64_t weight(uint64_t period, double unit_bytes)
 {
     double bytes = (double)period * unit_bytes;
 
+    return (uint64_t)(bytes < MAX_SAMPLE_BYTES ? bytes : MAX_SAMPLE_BYTES);
+}
+
+uint64_t sj_stream_weigh(struct sj_profile *profile, const struct sj_event *event, uint64_t period)
+{
     profile->method = event->method;
     profile->period = period;
-    profile->sample_bytes = (uint64_t)(bytes < MAX_SAMPLE_BYTES ? bytes : MAX_SAMPLE_BYTES);
+    profile->sample_bytes = weight(period, event->unit_bytes);
     return profile->sample_bytes;
 }
 
@@ -73,9 +77,10 @@ static void take_sample(struct sj_stream *stream, struct sj_profile *profile,
 
     if (event->method == SJ_METHOD_AUTO)
         return;
-    uint64_t bytes = sj_stream_weigh(
-        profile, event, fields->period ? fields->period : event->period,
-        touch && fields->page_bytes ? (double)fields->page_bytes : event->unit_bytes);
+    uint64_t period = fields->period ? fields->period : event->period;
+    uint64_t bytes = sj_stream_weigh(profile, event, period);
+    if (touch && fields->page_bytes)
+        bytes = weight(period, (double)fields->page_bytes);
     profile->counts[SJ_COUNT_SEEN]++;
     if (!touch && fields->sample.level == SJ_LEVEL_CACHE)
         return;
