@@ -25,6 +25,7 @@ static int set_up(void **state)
         static const char *rows[] = {"10 12 20 22", "12 10 22 24", "20 22 10 12", "22 24 12 10"};
         put(tree_file(&tree, "/sys/devices/system/node/node%d/distance", node), "%s\n", rows[node]);
     }
+    put(tree_file(&tree, "/sys/bus/event_source/devices/software/type"), "1\n");
     root = sj_root_create(tree.path, NULL);
     job = (struct sj_observed){.info = {.job_id = 5, .cgroup = {2, "/job_5/step_extern/user"}}};
     snprintf(job.places.root, sizeof(job.places.root), "%s", tree.path);

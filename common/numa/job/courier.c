@@ -17,7 +17,6 @@
 
 #define WAITING "*.d[uo]*e"
 #define ROUND_NS SJ_SECOND
-#define RETRY_NS (10 * SJ_SECOND)
 #define TIDY_NS (60 * SJ_SECOND)
 #define STOP_NS (200 * SJ_MS)
 /* Longer than any prolog. */
@@ -141,7 +140,7 @@ static void *run(void *arg)
     struct sj_error logged = {""};
 
     sj_options_load(&courier->options, courier->places.conf, NULL);
-    for (uint64_t tidy_ns = 0; !courier->stop;) {
+    for (uint64_t tidy_ns = 0, pause_ns = ROUND_NS; !courier->stop;) {
         if (sj_now_ns() >= tidy_ns) {
             sj_courier_tidy(&courier->places);
             tidy_ns = sj_now_ns() + TIDY_NS;
@@ -152,10 +151,8 @@ static void *run(void *arg)
             sj_logf(courier->log, SJ_LOG_ERROR, "profiles are not reaching %s: %s", directory,
                     failure);
         logged = courier->failure;
-        sj_bell_wait(&courier->stop, 0,
-                     sj_now_ns() + (!*directory ? TIDY_NS
-                                    : *failure  ? RETRY_NS
-                                                : ROUND_NS));
+        pause_ns = *failure ? sj_min(2 * pause_ns, TIDY_NS) : ROUND_NS;
+        sj_bell_wait(&courier->stop, 0, sj_now_ns() + (*directory ? pause_ns : TIDY_NS));
     }
     return NULL;
 }
