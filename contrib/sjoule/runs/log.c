@@ -16,6 +16,7 @@
 
 #define BLOCK_SIZE (128 << 10)
 #define OPENING "{\"version\":"
+#define ROTATED "[.-][0-9]*"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
@@ -144,7 +145,7 @@ static int take_file(struct reader *reader, const char *path)
 /* logrotate appends a number or a date, and then perhaps the suffix of a compressor. */
 static int list_files(const char *path, bool rotated, glob_t *files)
 {
-    char *escaped = malloc(2 * strlen(path) + sizeof("[.-][0-9]*")), *end = escaped;
+    char *escaped = malloc(2 * strlen(path) + sizeof(ROTATED)), *end = escaped;
     int append = files->gl_pathc ? GLOB_APPEND : 0, result = 0;
 
     if (!escaped)
@@ -152,9 +153,10 @@ static int list_files(const char *path, bool rotated, glob_t *files)
     for (const char *c = path; *c; *end++ = *c++)
         if (strchr("*?[\\", *c))
             *end++ = '\\';
-    if (glob(path, append | GLOB_NOCHECK | GLOB_NOESCAPE, NULL, files) != 0)
+    *end = '\0';
+    if (glob(escaped, append | GLOB_NOCHECK, NULL, files) != 0)
         result = -1;
-    strcpy(end, "[.-][0-9]*");
+    memcpy(end, ROTATED, sizeof(ROTATED));
     if (!result && rotated && strcmp(path, "-") != 0 &&
         glob(escaped, GLOB_APPEND, NULL, files) == GLOB_NOSPACE)
         result = -1;

@@ -14,7 +14,7 @@
 #define ROWS_PER_WINDOW 5000
 #define FIRST_WINDOW 3600
 #define LEAST_WINDOW 60
-#define USUAL_LIMIT (7 * 24 * 3600)
+#define USUAL_LIMIT (7L * 24 * 3600)
 
 struct walk {
     struct runs_db *db;

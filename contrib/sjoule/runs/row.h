@@ -7,7 +7,7 @@
 #include "sjoule/runs/site.h"
 
 /* A job that is requeued is submitted again at once; Slurm does not reuse an id within this. */
-#define REQUEUE_SECONDS (24 * 3600)
+#define REQUEUE_SECONDS (24L * 3600)
 
 /* Visit a run for each row. The rows are of one job id, oldest first. With `all`, they are all that
  * it has, so restarts can be counted. */
