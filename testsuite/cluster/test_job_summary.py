@@ -23,9 +23,14 @@ NAME = "<b>&=1+1 é"
 SMALL = "-n1 -s"
 RECIPES = re.findall(r"```sh\n(.*?)```",
                      (Path(__file__).parents[2] / "doc/recipes.md").read_text(), re.S)
-FACTORS = ["IdleWattsCPU=180", "IdleWattsDRAM=20", "PUE=1.5", "CarbonIntensity=400",
+OPTIONS = ["IdleWattsCPU=180", "IdleWattsDRAM=20", "PUE=1.5", "CarbonIntensity=400",
            "EnergyPrice=0.25",
-           "Currency=EUR", f"ProfileDirectory={JOBS}/profiles"]
+           "Currency=EUR", f"ProfileDirectory={JOBS}/profiles",
+           "NumaMethod=faults"]
+SETTINGS = {**breakdown("cgroup"), "SelectTypeParameters": "CR_CPU", "AuthInfo": "cred_expire=5",
+            "JobAcctGatherFrequency": 1,
+            "SchedulerParameters": "batch_sched_delay=0,sched_interval=1,bf_interval=1"}
+SETTINGS["AccountingStorageTRES"] += ",ic/numa_local"
 
 
 def submit(cluster, options, script=HOLD):
@@ -60,10 +65,7 @@ def running(cluster):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with cluster_of(STEADY, STEADY, NO_SENSOR, sjoule_conf=FACTORS, **breakdown("cgroup"),
-                    SelectTypeParameters="CR_CPU", AuthInfo="cred_expire=5",
-                    JobAcctGatherFrequency=1,
-                    SchedulerParameters="batch_sched_delay=0,sched_interval=1,bf_interval=1") as cluster:
+    with cluster_of(STEADY, STEADY, NO_SENSOR, sjoule_conf=OPTIONS, **SETTINGS) as cluster:
         cluster.run(f"mkdir {JOBS}/profiles; scontrol update partition=main oversubscribe=force:20")
         yield cluster
 
@@ -113,7 +115,7 @@ def test_a_finished_job_equals_sacct(cluster, jobs):
     job = jobs.plain
     found, tres = record(cluster, job.id), parse_tres(job.sacct("TRESUsageInTot")[".extern"])
     assert found["joules"] == job.joules() > 0
-    for name in ("joules_cpu", "joules_dram", "joules_idle", "metered_seconds"):
+    for name in ("joules_cpu", "joules_dram", "joules_idle", "metered_seconds", "numa_local"):
         assert found[name] == tres[f"ic/{name}"]
     assert found["joules_gpu"] is None and found["numa_score"] is None
     assert found["average_watts"] == int(found["joules"] / (found["end"] - found["start"]) + 0.5)
@@ -196,10 +198,14 @@ def test_what_was_not_measured_is_said(cluster, jobs):
 
 
 def test_the_page_opens_and_keeps_names_as_text(cluster, jobs):
-    page = open_page(summary(cluster, f"--html {jobs.plain.id}"))
+    def with_profile():
+        html = summary(cluster, f"--html {jobs.plain.id}")
+        return "NUMA memory accesses" in html and html
+
+    page = open_page(wait_for("the job's profile", with_profile))
     assert NAME in page.text and page.count("b") == 0
     assert f"{jobs.plain.joules()} J" in page.text and "second" in page.text
-    assert page.count("svg") >= 1
+    assert "Power over time" in page.text and page.count("svg") == 2
 
 
 def test_a_record_reads_back_from_a_log(cluster, jobs):

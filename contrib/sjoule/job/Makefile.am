@@ -11,6 +11,7 @@ sjoule_SOURCES += \
 	contrib/sjoule/job/phrase.c \
 	contrib/sjoule/job/phrase.h \
 	contrib/sjoule/job/print.c \
+	contrib/sjoule/job/profiles.c \
 	contrib/sjoule/job/sum.c \
 	contrib/sjoule/job/sum.h \
 	contrib/sjoule/job/summary.h \

@@ -111,7 +111,7 @@ void summary_print_page(const struct summary *summary, const char *profile_direc
     print_facts(energy_facts(summary));
     puts("</div>");
     print_breakdown(summary);
-    (void)profile_directory;
+    profiles_print(stdout, summary, profile_directory);
     struct libscols_table *table = runs_table(summary, &left_out);
     print_items("Runs", table, left_out);
     table = steps_table(summary, &left_out);

@@ -66,7 +66,7 @@ static void take_line(struct run *const *runs, size_t count, char *line)
         if (!(columns[i] = strsep(&line, "|")))
             return;
     struct run_step *step = step_named(runs, count, columns[STEP]);
-    if (!step || step->has_usage )
+    if (!step || step->has_usage)
         return;
     step->has_usage = true;
     step->usage.joules = figure_of(columns[JOULES]);
