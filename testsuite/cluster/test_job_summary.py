@@ -19,7 +19,7 @@ from .waiting import wait_for
 
 USER = "nobody"
 AS_USER = f"setpriv --reuid={USER} --regid=$(id -g {USER}) --clear-groups"
-NAME = "<b>&=1+1 é"
+NAME = "<blink>&=1+1 é"
 SMALL = "-n1 -s"
 RECIPES = re.findall(r"```sh\n(.*?)```",
                      (Path(__file__).parents[2] / "doc/recipes.md").read_text(), re.S)
@@ -203,7 +203,7 @@ def test_the_page_opens_and_keeps_names_as_text(cluster, jobs):
         return "NUMA memory accesses" in html and html
 
     page = open_page(wait_for("the job's profile", with_profile))
-    assert NAME in page.text and page.count("b") == 0
+    assert NAME in page.text and page.count("blink") == 0
     assert f"{jobs.plain.joules()} J" in page.text and "second" in page.text
     assert "Power over time" in page.text and page.count("svg") == 2
 
@@ -221,7 +221,7 @@ def test_a_range_has_each_run_once(cluster, jobs):
              for job in vars(jobs).values() if isinstance(job, Job)]
     middle = record(cluster, jobs.plain.id)["start"] + 2
     # The second start puts the edge between two of the queries inside the jobs.
-    for start in (1000000000, middle - 3600):
+    for start in (middle - 86400, middle - 3600):
         start = cluster.run(f"date -d @{start} +%FT%T").strip()
         report = json.loads(cluster.run(f"sjoule report --json --start {start}"))
         assert report["total"]["joules"] == sum(whole)

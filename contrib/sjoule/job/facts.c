@@ -249,7 +249,7 @@ static void say_numa(struct libscols_table *facts, const struct run_usage *usage
     say(facts, "NUMA score", score.known ? "%.2f (1 is all local)" : "not measured", score.value);
     for (size_t i = 0; i < SJ_COUNT(reaches); i++)
         if (usage->tres[SJ_TRES_NUMA_LOCAL + i].value)
-            say(facts, "NUMA traffic", "%s %s",
+            say(facts, "NUMA sampled", "%s %s",
                 bytes_phrase(usage->tres[SJ_TRES_NUMA_LOCAL + i].value).text, reaches[i]);
     if (placement.known)
         say(facts, "Placement", "%.0f%% of %s lay local (an upper bound, not traffic)",

@@ -5,12 +5,12 @@
 
 #include "base/units.h"
 #include "numa/job/kept.h"
-#include "numa/stored.h"
+#include "numa/profile.h"
 #include "sjoule/chart.h"
 #include "sjoule/html.h"
 #include "sjoule/job/summary.h"
 #include "sjoule/numa/heat_map.h"
-#include "sjoule/report/memory.h"
+#include "sjoule/numa/stored.h"
 
 #define POINTS 240
 #define MAX_PROFILES 4096
@@ -76,17 +76,11 @@ static void add_samples(struct gathered *all, struct sj_profile *profile)
 static struct sj_profile *read_profile(struct gathered *all, const struct sj_kept *kept)
 {
     int fd = sj_kept_open(kept, all->root, &all->failure);
-    size_t size = 0;
-    ssize_t got;
 
     if (fd < 0)
         return NULL;
-    char *bytes = allocate(SJ_STORED_MAX_BYTES, 1);
-    while ((got = read(fd, bytes + size, SJ_STORED_MAX_BYTES - size)) > 0)
-        size += (size_t)got;
+    struct sj_profile *profile = numa_profile_read(fd, &all->failure);
     close(fd);
-    struct sj_profile *profile = sj_profile_decode(bytes, size, &all->failure);
-    free(bytes);
     return profile;
 }
 
