@@ -12,11 +12,11 @@
 #define MAX_STATES 16
 #define LABEL_WIDTH 13
 
-struct phrase summary_label(const struct summary *summary)
+struct words summary_label(const struct summary *summary)
 {
     const char *step = summary->choice->id.step;
 
-    return phrase_of("%s%s%s", run_label(&summary->sum).text, *step ? "." : "", step);
+    return words_of("%s%s%s", run_label(&summary->sum).text, *step ? "." : "", step);
 }
 
 double summary_broken_down(const struct summary *summary)
@@ -30,7 +30,7 @@ double summary_broken_down(const struct summary *summary)
     return joules;
 }
 
-struct phrase summary_caveat(const struct summary *summary)
+struct words summary_caveat(const struct summary *summary)
 {
     const struct run *sum = &summary->sum;
     const char *opening = sum->coverage == RUN_UNMEASURED ? "Not measured"
@@ -38,14 +38,14 @@ struct phrase summary_caveat(const struct summary *summary)
                                                           : "No full breakdown";
 
     if (sum->reason == RUN_RUNNING)
-        return phrase_of("%s: it is running, and sstat gave no figures, as for another user's job.",
-                         opening);
+        return words_of("%s: it is running, and sstat gave no figures, as for another user's job.",
+                        opening);
     if (sum->reason)
-        return phrase_of("%s: %s.", opening, run_reason_text(sum->reason));
-    return phrase_of("%s",
-                     sum->coverage == RUN_ESTIMATED
-                         ? "Partly estimated: readings had gaps, or idle power was not known yet."
-                         : "");
+        return words_of("%s: %s.", opening, run_reason_text(sum->reason));
+    return words_of("%s",
+                    sum->coverage == RUN_ESTIMATED
+                        ? "Partly estimated: readings had gaps, or idle power was not known yet."
+                        : "");
 }
 
 static struct libscols_table *facts_create(void)
@@ -136,10 +136,10 @@ static void say_times(struct libscols_table *facts, const struct summary *summar
     }
     say(facts, "Ran", "%s to %s", time_text(sum->start, "%F %T").text,
         sum->end ? time_text(sum->end, "%F %T").text : "now");
-    say(facts, "Elapsed", "%s%s", duration_phrase(sum->elapsed_seconds).text,
-        summary->choice->count > 1 ? phrase_of(" in %zu runs", summary->choice->count).text : "");
+    say(facts, "Elapsed", "%s%s", duration_words(sum->elapsed_seconds).text,
+        summary->choice->count > 1 ? words_of(" in %zu runs", summary->choice->count).text : "");
     if (sum->suspended_seconds)
-        say(facts, "Elapsed", "and %s suspended", duration_phrase(sum->suspended_seconds).text);
+        say(facts, "Elapsed", "and %s suspended", duration_words(sum->suspended_seconds).text);
     if (sum->restarts.value)
         say(facts, "Elapsed", "%.0f restart%s", sum->restarts.value, plural(sum->restarts.value));
 }
@@ -154,14 +154,14 @@ static void say_resources(struct libscols_table *facts, const struct summary *su
     if (sum->nodes && !array)
         say(facts, "Resources", "%u node%s%s", sum->nodes, plural(sum->nodes),
             *sum->node_list
-                ? phrase_of(strlen(sum->node_list) > 60 ? " (%.60s...)" : " (%s)", sum->node_list)
+                ? words_of(strlen(sum->node_list) > 60 ? " (%.60s...)" : " (%s)", sum->node_list)
                       .text
                 : "");
     if (sum->cpus)
         say(facts, "Resources", "%u CPU%s%s", sum->cpus, plural(sum->cpus),
             array ? " over all tasks" : "");
     if (sum->memory_mib.value)
-        say(facts, "Resources", "%s", bytes_phrase(sum->memory_mib.value * 1048576).text);
+        say(facts, "Resources", "%s", size_words(sum->memory_mib.value * 1048576).text);
     if (sum->gpus.value)
         say(facts, "Resources", "%.0f GPU%s", sum->gpus.value, plural(sum->gpus.value));
     if (sum->npus.value)
@@ -171,7 +171,7 @@ static void say_resources(struct libscols_table *facts, const struct summary *su
             (double)summary->choice->runs[i]->cpus * summary->choice->runs[i]->elapsed_seconds;
     if (sum->cpu_seconds.known && sum->end && core_seconds > 0)
         say(facts, "CPU time", "%s, %.0f%% of what it held",
-            duration_phrase(sum->cpu_seconds.value).text,
+            duration_words(sum->cpu_seconds.value).text,
             100 * sum->cpu_seconds.value / core_seconds);
 }
 
@@ -182,7 +182,7 @@ struct libscols_table *job_facts(const struct summary *summary)
 
     say(facts, *summary->choice->id.step ? "Step" : "Job", "%s (%s)", summary_label(summary).text,
         sum->name);
-    say(facts, "User", "%s", *sum->user ? sum->user : phrase_of("%u", sum->uid).text);
+    say(facts, "User", "%s", *sum->user ? sum->user : words_of("%u", sum->uid).text);
     if (*sum->account)
         say(facts, "User", "account %s", sum->account);
     say(facts, "Cluster", "%s", sum->cluster);
@@ -232,10 +232,10 @@ static void say_impact(struct libscols_table *facts, const struct summary *summa
         struct sj_maybe figure = summary->impact.of[factor];
         if (!factors_has(summary->factors, factor))
             continue;
-        struct phrase phrase = factor == SJ_FACTOR_PUE ? round_phrase(figure.value, "kWh")
-                               : factor == SJ_FACTOR_CARBON
-                                   ? carbon_phrase(figure.value)
-                                   : cost_phrase(figure.value, factors_currency(summary->factors));
+        struct words phrase = factor == SJ_FACTOR_PUE ? round_words(figure.value, "kWh")
+                              : factor == SJ_FACTOR_CARBON
+                                  ? carbon_words(figure.value)
+                                  : cost_words(figure.value, factors_currency(summary->factors));
         say(facts, labels[factor], "%s (at %s)", figure.known ? phrase.text : "-",
             factors_source(summary->factors, factor));
     }
@@ -250,12 +250,12 @@ static void say_numa(struct libscols_table *facts, const struct run_usage *usage
     for (size_t i = 0; i < SJ_COUNT(reaches); i++)
         if (usage->tres[SJ_TRES_NUMA_LOCAL + i].value)
             say(facts, "NUMA sampled", "%s %s",
-                bytes_phrase(usage->tres[SJ_TRES_NUMA_LOCAL + i].value).text, reaches[i]);
+                size_words(usage->tres[SJ_TRES_NUMA_LOCAL + i].value).text, reaches[i]);
     if (placement.known)
         say(facts, "Placement", "%.0f%% of %s lay local (an upper bound, not traffic)",
             100 * placement.value,
-            bytes_phrase(usage->tres[SJ_TRES_PLACED_LOCAL].value +
-                         usage->tres[SJ_TRES_PLACED_REMOTE].value)
+            size_words(usage->tres[SJ_TRES_PLACED_LOCAL].value +
+                       usage->tres[SJ_TRES_PLACED_REMOTE].value)
                 .text);
 }
 
@@ -269,7 +269,7 @@ struct libscols_table *energy_facts(const struct summary *summary)
         say(facts, "Energy", "not measured");
     } else {
         say(facts, "Energy", "%.0f J (%s)%s", joules,
-            round_phrase(joules / JOULES_PER_KWH, "kWh").text, sum->end ? "" : " so far");
+            round_words(joules / JOULES_PER_KWH, "kWh").text, sum->end ? "" : " so far");
         if (sum->average_watts.known)
             say(facts, "Power", "%.0f W on average", sum->average_watts.value);
         if (sum->usage.peak_node_watts.known)

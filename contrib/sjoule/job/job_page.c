@@ -17,7 +17,7 @@ struct tiles {
     size_t count;
 };
 
-static void add_tile(struct tiles *tiles, const char *label, bool known, struct phrase value)
+static void add_tile(struct tiles *tiles, const char *label, bool known, struct words value)
 {
     struct html_tile *tile = &tiles->at[tiles->count];
 
@@ -36,17 +36,17 @@ static void print_tiles(const struct summary *summary)
 
     add_tile(&tiles, summary->sum.end ? "Energy" : "Energy so far", usage->joules.known,
              usage->joules.value < JOULES_PER_KWH / 10
-                 ? joules_phrase(usage->joules.value)
-                 : round_phrase(usage->joules.value / JOULES_PER_KWH, "kWh"));
-    add_tile(&tiles, "Average power", watts.known, phrase_of("%.0f W", watts.value));
+                 ? joules_words(usage->joules.value)
+                 : round_words(usage->joules.value / JOULES_PER_KWH, "kWh"));
+    add_tile(&tiles, "Average power", watts.known, words_of("%.0f W", watts.value));
     add_tile(&tiles, "Idle share", usage->tres[SJ_TRES_IDLE].known && whole > 0,
-             phrase_of("%.0f%%", 100 * usage->tres[SJ_TRES_IDLE].value / whole));
+             words_of("%.0f%%", 100 * usage->tres[SJ_TRES_IDLE].value / whole));
     add_tile(&tiles, "CO2e", impact[SJ_FACTOR_CARBON].known,
-             carbon_phrase(impact[SJ_FACTOR_CARBON].value));
+             carbon_words(impact[SJ_FACTOR_CARBON].value));
     if (impact[SJ_FACTOR_PRICE].known)
         add_tile(&tiles, "Cost", true,
-                 cost_phrase(impact[SJ_FACTOR_PRICE].value, factors_currency(summary->factors)));
-    add_tile(&tiles, "NUMA score", score.known, phrase_of("%.2f", score.value));
+                 cost_words(impact[SJ_FACTOR_PRICE].value, factors_currency(summary->factors)));
+    add_tile(&tiles, "NUMA score", score.known, words_of("%.2f", score.value));
     html_tiles(stdout, tiles.at, tiles.count);
 }
 
@@ -95,11 +95,11 @@ static void print_items(const char *title, struct libscols_table *table, size_t 
 
 void summary_print_page(const struct summary *summary, const char *profile_directory)
 {
-    struct phrase caveat = summary_caveat(summary);
+    struct words caveat = summary_caveat(summary);
     const char *gap;
     size_t left_out;
 
-    html_begin(stdout, phrase_of("Energy of job %s", summary_label(summary).text).text);
+    html_begin(stdout, words_of("Energy of job %s", summary_label(summary).text).text);
     fputs(style, stdout);
     print_tiles(summary);
     if (*caveat.text)

@@ -15,7 +15,7 @@ static void print_after_gap(struct libscols_table *table, size_t left_out)
 void summary_print(const struct summary *summary)
 {
     struct libscols_table *table = job_facts(summary);
-    struct phrase caveat = summary_caveat(summary);
+    struct words caveat = summary_caveat(summary);
     size_t left_out;
 
     table_print(table);

@@ -20,7 +20,7 @@ struct summary {
 };
 
 /* Such as "12", "12_3" or "12.batch". */
-struct phrase summary_label(const struct summary *summary);
+struct words summary_label(const struct summary *summary);
 
 /* The joules of the runs that have a breakdown, which its shares are of. */
 double summary_broken_down(const struct summary *summary);
@@ -30,7 +30,7 @@ struct libscols_table *job_facts(const struct summary *summary);
 struct libscols_table *energy_facts(const struct summary *summary);
 
 /* What is missing from the figures, as a sentence; empty if nothing is. */
-struct phrase summary_caveat(const struct summary *summary);
+struct words summary_caveat(const struct summary *summary);
 
 /* Each may have no rows. *left_out counts those past SUMMARY_ROWS. */
 struct libscols_table *parts_table(const struct summary *summary);

@@ -85,7 +85,7 @@ static void add_item(struct libscols_table *table, const struct item *item)
     table_text(row, 2, run.state);
     table_text(row, 3, run.start ? time_text(run.start, "%F %T").text : "");
     table_cell(row, 4, "%u", run.nodes);
-    table_text(row, 5, duration_phrase(run.elapsed_seconds).text);
+    table_text(row, 5, duration_words(run.elapsed_seconds).text);
     table_figure(row, 6, "%.0f", usage->joules);
     table_figure(row, 7, "%.0f", run.average_watts);
     table_figure(row, 8, "%.0f%%", idle);
