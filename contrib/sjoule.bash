@@ -30,7 +30,9 @@ _sjoule_values() {
 		return
 	fi
 	case "$1 $text" in
-	ID* | JOB*) timeout 2 squeue --me -ho %A ;;
+	[a-z]*\|*) tr '|' '\n' <<<"$1" ;;
+	NODE*) timeout 2 sinfo -hNo %N ;;
+	ID*) timeout 2 squeue --me -ho %A ;;
 	LIST*users*) compgen -u ;;
 	LIST*partitions*) timeout 2 sinfo -ho %R ;;
 	LIST*accounts*) timeout 2 sacctmgr -nP show account format=account ;;

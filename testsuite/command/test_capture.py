@@ -92,6 +92,14 @@ def test_real_machines_read_the_same_from_their_captures(name, tmp_path):
     assert survey(capture(tree, tmp_path / "capture.tgz")) == survey(tree)
 
 
+def test_other_commands_take_a_capture(machine, tmp_path):
+    write_tree(machine, {"sys/devices/system/node/node0/meminfo":
+                         "\nNode 0 MemTotal: 4321 kB\nNode 0 MemFree: 1234 kB"})
+    path = capture(machine, tmp_path / "capture.tgz")
+    assert str(4321 * 1024) in sjoule("numa", "--root", path, "--json").stdout
+    assert "card0" in sjoule("top", "--root", path, "--once").stdout
+
+
 def test_a_capture_names_nothing_and_nobody(machine, tmp_path):
     with tarfile.open(capture(machine, tmp_path / "capture.tgz")) as archive:
         assert {(m.uid, m.uname, m.gname, m.mtime) for m in archive} == {(0, "", "", 0)}

@@ -50,6 +50,7 @@ def test_values():
     assert offered("report", "-b", "user,p") == ["user,partition"]
     assert offered("report", "--by", "=", "m") == ["month"]
     assert "root" in offered("report", "--user", "ro")
+    assert offered("numa", "--method", "p") == ["pebs"]
     assert offered("nonsense", "--") == []
 
 
