@@ -16,7 +16,8 @@ LEDGER = "/run/sjoule/node1/ledger-*"
 
 @pytest.fixture(scope="module")
 def cluster():
-    with cluster_of(STEADY) as cluster:
+    # A requeued job may start again only once its credential has expired.
+    with cluster_of(STEADY, AuthInfo="cred_expire=5") as cluster:
         yield cluster
 
 
@@ -70,11 +71,9 @@ def test_job_pays_for_a_step_whose_slurmstepd_was_killed(cluster):
 
 def test_requeued_job_has_each_runs_energy_on_its_extern_row(cluster):
     job = start(cluster)
-    cluster.run(f"scontrol requeuehold {job.id}")
+    cluster.run(f"scontrol requeue {job.id}")
     first, between = whole_node(job), job.wait_mark("epilog_slurmd")
     cluster.run(f"rm /run/cluster/jobs/{job.id}.node1.*")
-    wait_for("the job to be held", lambda: cluster.run(f"squeue -h -j {job.id} -o %T") == "PENDING")
-    cluster.run(f"scontrol update job={job.id} StartTime=now; scontrol release {job.id}")
     job.wait_mark()
     let_run(1)
     job.finish()
