@@ -49,7 +49,8 @@ def caught_up(cluster: Cluster) -> list[Record]:
     runs = ended_runs(cluster)
     wait_for(f"{len(runs)} records", lambda: len(records(cluster)) >= len(runs))
     written = records(cluster)
-    assert [(record["job_id"], record["state"]) for record in written] == ended_runs(cluster)
+    logged, runs = [(record["job_id"], record["state"]) for record in written], ended_runs(cluster)
+    assert logged == runs, f"the log has {logged}, and sacct {runs}"
     return written
 
 

@@ -129,8 +129,8 @@ def test_sacct_c_filters(site):
     assert listed(f"-j {jobs.array}") == having(lambda run: run["array_job_id"])
     assert listed(f"-j {jobs.array}_2") == having(lambda run: run["array_task_id"] == 2)
     assert listed(f"-j {jobs.het}+1") == {jobs.het + 1}
-    assert listed("-S now-1hour -u nobody") == {jobs.held, jobs.failed}
-    assert listed("-S now-1hour -g $(id -gn nobody)") == {jobs.held, jobs.failed}
+    assert listed("-S now-1hour -u $(id -u nobody)") == {jobs.held, jobs.failed}
+    assert listed("-S now-1hour -g $(id -g nobody)") == {jobs.held, jobs.failed}
     assert listed("-s F,TO") == {jobs.failed, jobs.timed_out}
     assert listed("-S now-1hour -r other") == {jobs.held}
     assert listed(f"-S now-1hour -k 5 -s F -E now") == {jobs.failed}

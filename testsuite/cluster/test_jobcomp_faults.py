@@ -91,7 +91,9 @@ def test_slurmdbd_killed(cluster):
 @pytest.mark.slow
 def test_full_disk(stack):
     cluster = stack.enter_context(cluster_of(SAPPHIRE, **QUIET))
+    cluster.slurmctld.stop()  # it sees only the mounts that were there at its start
     cluster.run(f"mkdir -p {LOG.parent}; mount -t tmpfs -o size=8k tmpfs {LOG.parent}")
+    cluster.start_slurmctld()
     cancel_held(cluster, 20)
     wait_logged(cluster, f"cannot write {LOG}: No space left on device")
     assert 0 < len(records(cluster)) < 20
@@ -143,13 +145,12 @@ def test_node_failure_gives_null_and_a_reason(stack):
 
 @pytest.mark.slow
 def test_backup_controller_takes_over_and_hands_back(stack):
-    hosts = "node1(127.0.0.1)\nSlurmctldHost=spare(127.0.0.2)"
     cluster = stack.enter_context(cluster_of(
-        SAPPHIRE, SlurmctldHost=hosts, SlurmctldTimeout=10, CommunicationParameters="NoCtldInAddrAny",
-        **QUIET))
+        SAPPHIRE, SlurmctldHost="node1(127.0.0.1)\nSlurmctldHost=spare(127.0.0.2)",
+        SlurmctldTimeout=10, CommunicationParameters="NoCtldInAddrAny", **QUIET))
     cluster.sandbox.start("backup", ["unshare", "--uts", "--mount", "sh", "-ec", """
         echo 127.0.0.2 spare | cat - /etc/hosts >/run/hosts; mount --bind /run/hosts /etc/hosts
-        sed s,^SlurmUser,SlurmctldPidFile=/run/spare.pid\\\\\\\\nSlurmUser, /etc/slurm/slurm.conf >/etc/slurm/spare.conf
+        cd /etc/slurm; echo SlurmctldPidFile=/run/spare.pid | cat slurm.conf - >spare.conf
         hostname spare; exec slurmctld -D -f /etc/slurm/spare.conf"""])
     wait_for("the backup", lambda: cluster.run("scontrol ping", check=False).count("UP") == 2)
     cancel_held(cluster, 3)
