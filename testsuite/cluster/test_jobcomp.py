@@ -133,7 +133,7 @@ def test_sacct_c_filters(site):
     assert listed("-S now-1hour -g $(id -g nobody)") == {jobs.held, jobs.failed}
     assert listed("-s F,TO") == {jobs.failed, jobs.timed_out}
     assert listed("-S now-1hour -r other") == {jobs.held}
-    assert listed(f"-S now-1hour -k 5 -s F -E now") == {jobs.failed}
+    assert listed("-S now-1hour -k 5 -s F -E now") == {jobs.failed}
     assert listed("-S now-1hour -i 2") == having(lambda run: run["nodes"] == 2)
     assert listed("-S now-1hour -N node2") == having(lambda run: "2" in (run["node_list"] or ""))
     assert listed("-S now-2hours -E now-1hour") == set()
