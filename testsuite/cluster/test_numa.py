@@ -154,7 +154,6 @@ def test_a_profile_is_for_its_owner_alone(stepped):
     assert report(stepped, as_user("nobody"))["memory_samples"] > 0
 
 
-
 def test_every_node_counts_and_keeps_a_profile(cluster):
     job = Job(cluster, f"srun {touch(32)}", "-N2 -n2").finish()
     assert 64 * MIB * FLOOR <= traffic(usage(job)[".0"]) <= 64 * MIB + 2 * SLACK
