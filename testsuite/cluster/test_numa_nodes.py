@@ -27,7 +27,7 @@ work(0)'"""
 
 
 def bound(cpu_node, memory_node):
-    return f"numactl --cpunodebind={cpu_node} --membind={memory_node} {touch(64, 'sleep 4')}"
+    return f"numactl --cpunodebind={cpu_node} --membind={memory_node} {touch(64, 'sleep 8')}"
 
 
 @pytest.fixture(scope="module")

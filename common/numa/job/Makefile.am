@@ -9,6 +9,8 @@ common_libcommon_la_SOURCES += \
 	common/numa/job/courier.h \
 	common/numa/job/kept.c \
 	common/numa/job/kept.h \
+	common/numa/job/lookout.c \
+	common/numa/job/lookout.h \
 	common/numa/job/observer.c \
 	common/numa/job/observer.h \
 	common/numa/job/placed.c \

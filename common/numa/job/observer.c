@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "numa/job/callers.h"
+#include "numa/job/lookout.h"
 #include "numa/job/wish.h"
 #include "numa/live/sampler.h"
 #include "numa/stored.h"
@@ -30,30 +31,16 @@ struct sj_observer {
 
     struct sj_root *root;
     struct sj_cgroup cgroup;
-    struct sj_job_folder memory; /* version 0 if there is none */
     struct sj_profile *profile;
     struct sj_callers *callers;
     struct sj_live *live;
     unsigned steps; /* that have started, the extern step included */
     bool decided, was_busy, complained;
-    struct sj_peak peak;
+    struct sj_lookout lookout;
     struct sj_rate rate;
-    uint64_t newest_step_ns, flushed_ns, look_cost_ns;
-    uint64_t look_ns, watts_ns, post_ns, dispatch_ns; /* when each is next due */
+    uint64_t flushed_ns;
+    uint64_t watts_ns, post_ns, dispatch_ns; /* when each is next due */
 };
-
-static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
-{
-    return sj_min(sj_max(value, least), most);
-}
-
-static uint64_t thread_cpu_ns(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SJ_SECOND + (uint64_t)used.tv_nsec;
-}
 
 static void explain(struct sj_observer *observer, const char *why)
 {
@@ -120,15 +107,6 @@ static void reconsider(struct sj_observer *observer)
         start_sampling(observer);
 }
 
-/* Often while a step is young, since its memory cannot be seen once it has ended. */
-static uint64_t look_spacing_ns(const struct sj_observer *observer, uint64_t now_ns)
-{
-    uint64_t age_ns = now_ns - observer->newest_step_ns;
-    uint64_t rest = clamp(age_ns / (20 * SJ_MS), 50, 1000); /* 2% of a CPU, falling to 0.1% */
-
-    return sj_max(clamp(age_ns / 3, 25 * SJ_MS, 5 * SJ_SECOND), rest * observer->look_cost_ns);
-}
-
 static void prepare(void *arg, enum sj_occasion occasion)
 {
     struct sj_observer *observer = arg;
@@ -143,23 +121,7 @@ static void prepare(void *arg, enum sj_occasion occasion)
         reconsider(observer);
     /* With one node there is no score to be quick for. */
     if (observer->steps > 1 && observer->profile->geometry->count > 1)
-        observer->newest_step_ns = now_ns;
-    observer->look_ns = sj_min(observer->look_ns, now_ns + look_spacing_ns(observer, now_ns));
-}
-
-static void look(struct sj_observer *observer)
-{
-    uint64_t before_ns = thread_cpu_ns();
-    struct sj_placed placed;
-
-    if (observer->memory.version) {
-        sj_placed_of_tasks(&placed, observer->root, observer->profile->geometry, &observer->memory,
-                           sj_callers_place, observer->callers);
-        sj_peak_note(&observer->peak, &placed);
-        sj_placed_store(&observer->peak.placed, observer->profile);
-    }
-    observer->look_cost_ns = thread_cpu_ns() - before_ns;
-    observer->look_ns = sj_now_ns() + look_spacing_ns(observer, sj_now_ns());
+        sj_lookout_expect(&observer->lookout, now_ns);
 }
 
 /* Whole watts over a second or more: finer figures would be a side channel. */
@@ -168,7 +130,8 @@ static void note_watts(struct sj_observer *observer)
     const struct sj_rate *before = &observer->rate;
     uint64_t age_ns = sj_now_ns() - observer->profile->began_ns;
 
-    observer->watts_ns = sj_now_ns() + clamp(age_ns / SJ_TIMELINE_SLOTS, SJ_SECOND, 30 * SJ_SECOND);
+    observer->watts_ns =
+        sj_now_ns() + sj_clamp(age_ns / SJ_TIMELINE_SLOTS, SJ_SECOND, 30 * SJ_SECOND);
     if (!observer->job.ledger)
         return;
     struct sj_rate now = sj_usage_read(observer->job.ledger, observer->job.payer).rate;
@@ -185,7 +148,7 @@ static void post(struct sj_observer *observer)
 {
     struct sj_profile *profile = observer->profile;
     struct sj_error err = {"out of memory"};
-    uint64_t before_ns = thread_cpu_ns();
+    uint64_t before_ns = sj_thread_cpu_ns();
     size_t size;
 
     flush(observer);
@@ -198,8 +161,8 @@ static void post(struct sj_observer *observer)
     }
     free(data);
     observer->post_ns =
-        sj_now_ns() + sj_max(clamp(profile->duration_ns / 4, 2 * SJ_SECOND, 30 * SJ_SECOND),
-                             500 * (thread_cpu_ns() - before_ns));
+        sj_now_ns() + sj_max(sj_clamp(profile->duration_ns / 4, 2 * SJ_SECOND, 30 * SJ_SECOND),
+                             500 * (sj_thread_cpu_ns() - before_ns));
 }
 
 /* Ever more rarely: every node of a cluster writes to the same file system. */
@@ -253,8 +216,9 @@ static void *run(void *arg)
         if (!observer->decided &&
             (!observer->job.prolog_is_later || now_ns - observer->profile->began_ns > PROLOG_NS))
             reconsider(observer);
-        if (now_ns >= observer->look_ns)
-            look(observer);
+        if (now_ns >= observer->lookout.due_ns)
+            sj_lookout_look(&observer->lookout, observer->root, observer->profile, sj_callers_place,
+                            observer->callers);
         if (now_ns >= observer->watts_ns)
             note_watts(observer);
         if (now_ns >= observer->post_ns) {
@@ -262,7 +226,7 @@ static void *run(void *arg)
             dispatch(observer);
         }
         wait_until(observer,
-                   sj_min(observer->look_ns, sj_min(observer->watts_ns, observer->post_ns)));
+                   sj_min(observer->lookout.due_ns, sj_min(observer->watts_ns, observer->post_ns)));
     }
     finish(observer);
     return NULL;
@@ -287,8 +251,9 @@ static int begin_profile(struct sj_observer *observer, struct sj_error *err)
     profile->job_id = observer->run.job_id;
     snprintf(profile->host, sizeof(profile->host), "%s", observer->job.places.node);
     profile->start_time = (uint64_t)observer->run.began;
-    profile->began_ns = observer->newest_step_ns = sj_now_ns();
-    observer->look_ns = observer->watts_ns = observer->post_ns = profile->began_ns + SJ_SECOND / 2;
+    profile->began_ns = observer->lookout.newest_step_ns = sj_now_ns();
+    observer->lookout.due_ns = observer->watts_ns = observer->post_ns =
+        profile->began_ns + SJ_SECOND / 2;
     observer->dispatch_ns = profile->began_ns + 4 * SJ_SECOND;
     return 0;
 }
@@ -301,7 +266,7 @@ static int set_up(struct sj_observer *observer, struct sj_error *err)
     if (!(observer->root = sj_root_create(places->root, err)) || begin_profile(observer, err) < 0 ||
         sj_make_folders(sj_spool_path(places, "").text, err) < 0)
         return -1;
-    observer->memory = sj_job_folder_of(observer->root, &observer->cgroup);
+    observer->lookout.job = sj_job_folder_of(observer->root, &observer->cgroup);
     if (!(observer->callers =
               sj_callers_create(observer->root, &observer->cgroup, observer->profile)))
         return sj_errprintf(err, "%m");

@@ -16,8 +16,6 @@
 /* Containers make groups below their task's. */
 #define MAX_NESTING 3
 #define MAX_JOB_DEPTH 6
-/* Memory within this fraction of the peak is still at the peak. */
-#define PLATEAU 64
 /* Fields of /proc/PID/stat. */
 enum {
     COMMAND = 2,
@@ -191,6 +189,15 @@ void sj_placed_of_tasks(struct sj_placed *placed, const struct sj_root *root,
     sj_names_free(&steps);
 }
 
+uint64_t sj_job_resident_bytes(const struct sj_root *root, const struct sj_geometry *geometry,
+                               const struct sj_job_folder *job)
+{
+    struct sj_placed all = {0};
+
+    read_memory(&all, &(struct walk){root, geometry, job->version}, job->path);
+    return sj_placed_total(&all);
+}
+
 /* The latest look at the peak counts, not the first: a program that fills its memory from one
  * thread looks all local until its other threads have run. */
 void sj_peak_note(struct sj_peak *peak, const struct sj_placed *now)
@@ -198,7 +205,7 @@ void sj_peak_note(struct sj_peak *peak, const struct sj_placed *now)
     uint64_t bytes = sj_placed_total(now);
 
     peak->bytes = sj_max(peak->bytes, bytes);
-    if (bytes && bytes >= peak->bytes - peak->bytes / PLATEAU)
+    if (bytes && bytes >= peak->bytes - peak->bytes / SJ_PLATEAU)
         peak->placed = *now;
 }
 

@@ -24,6 +24,13 @@ void sj_placed_of_tasks(struct sj_placed *placed, const struct sj_root *root,
                         const struct sj_geometry *geometry, const struct sj_job_folder *job,
                         sj_step_placed_fn each, void *arg);
 
+/* All of the job's resident memory, from a single file. */
+uint64_t sj_job_resident_bytes(const struct sj_root *root, const struct sj_geometry *geometry,
+                               const struct sj_job_folder *job);
+
+/* Memory within this fraction of the peak is still at the peak. */
+#define SJ_PLATEAU 64
+
 /* Placement at the peak of resident memory. Zeroed is new. */
 struct sj_peak {
     uint64_t bytes;
