@@ -48,6 +48,7 @@ def device_joules(job, watts, name="script", outer=None):
     return Bounds(watts * job.work(name).truth.seconds, watts * (outer or job.outer()).seconds)
 
 
+@pytest.mark.cgroups
 def test_each_job_pays_for_its_own_npu(cluster):
     jobs = [Job(cluster, HOLD, f"{ONE_CORE} -w node1 --gres=npu:1") for _ in NPU.npus]
     live = live_with_npu(jobs[0])

@@ -76,6 +76,7 @@ def test_job_ends_while_a_sensor_hangs(cluster, job):
 
 
 @needs_two_cores
+@pytest.mark.cgroups
 def test_jobs_lose_nothing_when_slurmd_is_killed_restarted_and_reconfigured(stack):
     cluster = stack.enter_context(cluster_of(SAPPHIRE))
     node = cluster.nodes[0]

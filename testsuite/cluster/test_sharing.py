@@ -26,7 +26,7 @@ def side_by_side(cluster, *scripts):
 
 
 @pytest.mark.parametrize("settings, by_cpus", [
-    pytest.param({}, False, id="confined"),
+    pytest.param({}, False, id="confined", marks=pytest.mark.cgroups),
     pytest.param({"TaskPlugin": "task/affinity"}, False, id="affinity-only"),
     # On cgroup v1 this plugin makes no group that counts a job's CPU time.
     pytest.param({"JobAcctGatherType": "jobacct_gather/linux"}, not UNIFIED, id="gather-linux")])
@@ -66,6 +66,7 @@ def test_job_with_all_but_the_reserved_core_pays_for_the_node(stack):
     assert job.joules() in whole_node(job)
 
 
+@pytest.mark.cgroups
 def test_suspended_job_pays_nothing(stack):
     cluster = stack.enter_context(cluster_of(STEADY))
     node = cluster.nodes[0]

@@ -36,6 +36,7 @@ def step_share(job, name):
 
 
 @needs_two_cores
+@pytest.mark.cgroups
 def test_concurrent_steps_pay_for_themselves(cluster):
     job = Job(cluster, f"{step('busy', 'spin sleep 5')} & {step('asleep', 'sleep 5')}; wait",
               f"{WHOLE_NODE} {EVERY_CORE}").finish()
@@ -142,6 +143,7 @@ def test_tres_usage_has_joules_in_and_watts_out(cluster):
     assert watts in Bounds(inner.joules / outer.seconds, outer.joules / inner.seconds)
 
 
+@pytest.mark.cgroups
 def test_cancelled_job_is_charged_until_its_slow_script_ends(cluster):
     job = Job(cluster, "trap 'sleep 3; exit' TERM; sleep 600 & mark ready; wait", WHOLE_NODE)
     job.wait_mark("ready")
