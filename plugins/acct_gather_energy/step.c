@@ -55,7 +55,7 @@ static void observe(const struct sj_step_info *info)
             .info = *info,
             .lists_traffic = step.lists_traffic,
             .lists_placement = step.lists_placement,
-            .prolog_is_later = slurm_conf.prolog_flags & SJ_PROLOG_IN_JOB,
+            .wish_is_later = slurm_conf.prolog_flags & SJ_PROLOG_IN_JOB,
             .ledger = step.ledger,
             .payer = sj_tenant_payer(step.tenant),
             .log = sj_host_log,

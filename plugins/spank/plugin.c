@@ -26,14 +26,28 @@ static int take_option(int number, const char *text, int remote)
     struct sj_error err;
 
     (void)number;
-    if (remote)
-        return 0;
     if (sj_wish_parse(&wish, text ? text : "", &err) < 0) {
+        if (remote)
+            return 0;
         slurm_error("%s", err.text);
         return -1;
     }
     snprintf(given, sizeof(given), "%s", text);
     return 0;
+}
+
+static void leave_note(spank_t spank, const char *text)
+{
+    const char *node = getenv("SLURMD_NODENAME");
+    struct sj_error err;
+    uint32_t job_id;
+
+    if (!node || spank_get_item(spank, S_JOB_ID, &job_id))
+        return;
+    struct sj_places places = sj_places_of_node(node, NULL);
+    /* Not as an error, which would go to the job's output too. */
+    if (sj_wish_leave(&places, job_id, text, &err) < 0)
+        slurm_info("sjoule: job %u is sampled as the site has set: %s", job_id, err.text);
 }
 
 /* No hook fails: that would fail the job, or drain the node. */
@@ -57,6 +71,9 @@ SJ_EXPORT int slurm_spank_init(spank_t spank, int argc, char *argv[])
 SJ_EXPORT int slurm_spank_init_post_opt(spank_t spank, int argc, char *argv[])
 {
     (void)argc, (void)argv;
+    /* With RunInJob, Slurm calls no SPANK prolog. The steps have the option too. */
+    if (*given && spank_remote(spank) && slurm_conf.prolog_flags & SJ_PROLOG_IN_JOB)
+        leave_note(spank, given);
     if (!*given || spank_remote(spank))
         return 0;
     spank_job_control_setenv(spank, VARIABLE, given, 1);
@@ -70,15 +87,7 @@ SJ_EXPORT int slurm_spank_init_post_opt(spank_t spank, int argc, char *argv[])
 /* Runs as root on each of the job's nodes, before its extern step. */
 SJ_EXPORT int slurm_spank_job_prolog(spank_t spank, int argc, char *argv[])
 {
-    const char *node = getenv("SLURMD_NODENAME");
-    struct sj_error err;
-    uint32_t job_id;
-
     (void)argc, (void)argv;
-    if (!node || spank_get_item(spank, S_JOB_ID, &job_id))
-        return 0;
-    struct sj_places places = sj_places_of_node(node, NULL);
-    if (sj_wish_leave(&places, job_id, getenv("SPANK_" VARIABLE), &err) < 0)
-        slurm_error("sjoule: job %u is sampled as the site has set: %s", job_id, err.text);
+    leave_note(spank, getenv("SPANK_" VARIABLE));
     return 0;
 }

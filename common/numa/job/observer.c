@@ -18,8 +18,6 @@
 #define STOP_NS SJ_SECOND
 /* How stale the samples in a live value may be. */
 #define FLUSH_NS SJ_SECOND
-/* When to stop waiting for a prolog that runs in the job, if no step starts. */
-#define PROLOG_NS (5 * SJ_SECOND)
 
 struct sj_observer {
     struct sj_observed job;
@@ -94,7 +92,7 @@ static void flush(struct sj_observer *observer)
     observer->flushed_ns = sj_now_ns();
 }
 
-/* By the first step, the prolog has run and the last job's sampler has let go. */
+/* By the first step, the job's wish is known and the last job's sampler has let go. */
 static void reconsider(struct sj_observer *observer)
 {
     struct sj_wish wish = sj_wish_take(&observer->job.places, observer->run.job_id);
@@ -189,6 +187,7 @@ static void finish(struct sj_observer *observer)
     }
     unlink(sj_spool_run_path(places, &observer->run, "live").text);
     unlink(sj_spool_job_path(places, observer->run.job_id, "socket").text);
+    unlink(sj_spool_job_path(places, observer->run.job_id, "wish").text);
     stop_sampling(observer);
 }
 
@@ -210,12 +209,13 @@ static void *run(void *arg)
 {
     struct sj_observer *observer = arg;
 
+    if (observer->job.wish_is_later)
+        explain(observer, "no step has started on this node");
+    else
+        start_sampling(observer);
     while (!observer->stop) {
         sj_callers_serve(observer->callers, prepare, observer);
         uint64_t now_ns = sj_now_ns();
-        if (!observer->decided &&
-            (!observer->job.prolog_is_later || now_ns - observer->profile->began_ns > PROLOG_NS))
-            reconsider(observer);
         if (now_ns >= observer->lookout.due_ns)
             sj_lookout_look(&observer->lookout, observer->root, observer->profile, sj_callers_place,
                             observer->callers);
@@ -289,7 +289,7 @@ struct sj_observer *sj_observer_start(const struct sj_observed *job)
     observer->run = (struct sj_spooled){job->info.job_id, job->info.uid, time(NULL)};
     observer->wish = sj_wish_take(&job->places, observer->run.job_id);
     sj_options_load(&observer->options, job->places.conf, NULL);
-    if (job->lists_traffic || job->lists_placement || job->prolog_is_later ||
+    if (job->lists_traffic || job->lists_placement || job->wish_is_later ||
         *observer->options.profile_directory || observer->wish.kind >= SJ_WISH_ON) {
         if (set_up(observer, &err) == 0)
             return observer;

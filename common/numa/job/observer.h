@@ -11,7 +11,7 @@ struct sj_observed {
     struct sj_step_info info;       /* the extern step's */
     bool lists_traffic;             /* the site lists a numa_* TRES */
     bool lists_placement;           /* or a placed_* one */
-    bool prolog_is_later;           /* PrologFlags=RunInJob: the job's wish is not known yet */
+    bool wish_is_later;             /* PrologFlags=RunInJob: the first step brings the job's wish */
     const struct sj_ledger *ledger; /* for the job's watts; may be NULL */
     struct sj_payer payer;
     sj_log_fn log;

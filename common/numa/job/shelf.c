@@ -43,7 +43,7 @@ static int refuse(int fd, const char *name, const char *why, struct sj_error *er
 static int descend(int folder, char *path, int links, struct sj_error *err)
 {
     char target[PATH_MAX], *name, *rest;
-    struct stat status;
+    struct stat status = {0};
 
     if (*path == '/') {
         sj_close(folder);
@@ -79,7 +79,7 @@ int sj_shelf_open(const char *directory, struct sj_error *err)
 
 static int open_own_folder(int parent, uint32_t number, struct sj_error *err)
 {
-    struct stat status;
+    struct stat status = {0};
     char name[16];
 
     snprintf(name, sizeof(name), "%u", number);
