@@ -40,6 +40,22 @@ def wait_logged(cluster, text):
     return wait_for(f"'{text}'", lambda: containing(text, cluster.controller_log()))
 
 
+def test_slurmctld_killed_before_it_saves_its_notes(cluster):
+    """A folder in the place of the file keeps the notes in memory. This test comes first:
+    slurmctld could forget an earlier job's end, and give it another."""
+    cluster.run(f"rm -f {FOLDER}/notes; mkdir {FOLDER}/notes")
+    cancel_held(cluster, 3)
+    wait_logged(cluster, f"cannot write {FOLDER}/notes")
+    wait_for("slurmdbd", lambda: "DBD Agent queue size: 0" in cluster.run("sdiag"))
+    cluster.slurmctld.stop(signal.SIGKILL)
+    wait_for("the recorder to end", lambda: not recorders(cluster))
+    cluster.run(f"rmdir {FOLDER}/notes")
+    time.sleep(1)  # it may use the ids again, and only the submit time tells the jobs apart
+    cluster.start_slurmctld()
+    cluster.run("scancel --user=root")  # those whose end slurmctld has forgotten
+    caught_up(cluster)
+
+
 def test_recorder_killed_and_slurmctld_reconfigured(cluster):
     job = submit(cluster, "", "sleep 1")
     cancel_held(cluster, 3)
@@ -50,20 +66,6 @@ def test_recorder_killed_and_slurmctld_reconfigured(cluster):
     (record,) = [record for record in caught_up(cluster) if record["job_id"] == job]
     assert [str(job), str(record["joules"])] in sacct(cluster, "JobIDRaw,ConsumedEnergyRaw")
     assert len(recorders(cluster)) == 1
-
-
-def test_slurmctld_killed_before_it_saves_its_notes(cluster):
-    """A folder in the place of the file keeps the notes in memory."""
-    cluster.run(f"rm -f {FOLDER}/notes; mkdir {FOLDER}/notes")
-    cancel_held(cluster, 3)
-    wait_logged(cluster, f"cannot write {FOLDER}/notes")
-    wait_for("slurmdbd", lambda: "DBD Agent queue size: 0" in cluster.run("sdiag"))
-    cluster.slurmctld.stop(signal.SIGKILL)
-    wait_for("the recorder to end", lambda: not recorders(cluster))
-    cluster.run(f"rmdir {FOLDER}/notes")
-    cluster.start_slurmctld()
-    cluster.run("scancel --user=root")  # those whose end slurmctld has forgotten
-    caught_up(cluster)
 
 
 def test_rotation_and_a_torn_line(cluster):
