@@ -68,7 +68,7 @@ def main() -> None:
     folders = [f"{prefix}/bench", f"{prefix}/lib/slurm", *glob.glob("/usr/lib/*/slurm-wlm")]
     os.makedirs(folders[0], exist_ok=True)
     shutil.copy(sys.argv[1], f"{folders[0]}/jobcomp_timed.so")
-    settings = {**JOBCOMP, "JobCompType": "jobcomp/timed", "PluginDir": ":".join(folders)}
+    settings = JOBCOMP | {"JobCompType": "jobcomp/timed", "PluginDir": ":".join(folders)}
     with running(Configuration(prefix, [SAPPHIRE], settings)) as cluster:
         time_hook(cluster)
         cluster.run("sed -i s,jobcomp/timed,jobcomp/sjoule, /etc/slurm/slurm.conf")

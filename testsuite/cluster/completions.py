@@ -12,7 +12,8 @@ from .waiting import wait_for
 
 LOG = LOGS / "completions/sjoule.jsonl"
 FOLDER = "/var/spool/slurmctld/sjoule_jobcomp.1"
-JOBCOMP = {**breakdown("cgroup"), "JobCompType": "jobcomp/sjoule", "JobCompLoc": LOG}
+JOBCOMP: dict[str, object] = {
+    **breakdown("cgroup"), "JobCompType": "jobcomp/sjoule", "JobCompLoc": LOG}
 Record = dict[str, Any]
 
 

@@ -40,9 +40,22 @@ def wait_logged(cluster, text):
     return wait_for(f"'{text}'", lambda: containing(text, cluster.controller_log()))
 
 
+def test_recorder_killed_and_slurmctld_reconfigured(cluster):
+    job = submit(cluster, "", "sleep 1")
+    cancel_held(cluster, 3)
+    kill_recorder(cluster)
+    cancel_held(cluster, 3)
+    cluster.run("scontrol reconfigure")
+    cancel_held(cluster, 3)
+    (record,) = [record for record in caught_up(cluster) if record["job_id"] == job]
+    assert [str(job), str(record["joules"])] in sacct(cluster, "JobIDRaw,ConsumedEnergyRaw")
+    assert len(recorders(cluster)) == 1
+
+
 def test_slurmctld_killed_before_it_saves_its_notes(cluster):
-    """A folder in the place of the file keeps the notes in memory. This test comes first:
-    slurmctld could forget an earlier job's end, and give it another."""
+    """A folder in the place of the file keeps the notes in memory."""
+    cluster.slurmctld.stop()  # or it could forget an earlier job's end, and give it another
+    cluster.start_slurmctld()
     cluster.run(f"rm -f {FOLDER}/notes; mkdir {FOLDER}/notes")
     cancel_held(cluster, 3)
     wait_logged(cluster, f"cannot write {FOLDER}/notes")
@@ -54,18 +67,6 @@ def test_slurmctld_killed_before_it_saves_its_notes(cluster):
     cluster.start_slurmctld()
     cluster.run("scancel --user=root")  # those whose end slurmctld has forgotten
     caught_up(cluster)
-
-
-def test_recorder_killed_and_slurmctld_reconfigured(cluster):
-    job = submit(cluster, "", "sleep 1")
-    cancel_held(cluster, 3)
-    kill_recorder(cluster)
-    cancel_held(cluster, 3)
-    cluster.run("scontrol reconfigure")
-    cancel_held(cluster, 3)
-    (record,) = [record for record in caught_up(cluster) if record["job_id"] == job]
-    assert [str(job), str(record["joules"])] in sacct(cluster, "JobIDRaw,ConsumedEnergyRaw")
-    assert len(recorders(cluster)) == 1
 
 
 def test_rotation_and_a_torn_line(cluster):
@@ -150,6 +151,8 @@ def test_backup_controller_takes_over_and_hands_back(stack):
     cluster = stack.enter_context(cluster_of(
         SAPPHIRE, SlurmctldHost="node1(127.0.0.1)\nSlurmctldHost=spare(127.0.0.2)",
         SlurmctldTimeout=10, CommunicationParameters="NoCtldInAddrAny", **QUIET))
+    if cluster.run("sinfo -V").split()[1].startswith("26.05"):
+        pytest.skip("a backup of 26.05 sends slurmdbd nothing here, with or without the plugin")
     cluster.sandbox.start("backup", ["unshare", "--uts", "--mount", "sh", "-ec", """
         echo 127.0.0.2 spare | cat - /etc/hosts >/run/hosts; mount --bind /run/hosts /etc/hosts
         cd /etc/slurm; echo SlurmctldPidFile=/run/spare.pid | cat slurm.conf - >spare.conf
