@@ -168,6 +168,7 @@ def test_backup_controller_takes_over_and_hands_back(stack):
     (second,) = recorders(cluster)
     cancel_held(cluster, 3)
     cluster.start_slurmctld()
+    wait_for("the primary's recorder", lambda: set(recorders(cluster)) - {second})
     cancel_held(cluster, 3)
     assert len(caught_up(cluster)) == 15
     (third,) = recorders(cluster)
