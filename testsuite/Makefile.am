@@ -70,18 +70,13 @@ testsuite_unit_test_sensors_SOURCES = testsuite/unit/test_sensors.c $(SURVEY)
 testsuite_unit_test_vendors_SOURCES = testsuite/unit/test_vendors.c $(SURVEY)
 testsuite_unit_test_vendors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_library_open
 
-EXTRA_PROGRAMS = testsuite/bench/bench_exporter testsuite/bench/bench_ledger
-testsuite_bench_bench_exporter_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_snapshot_take
-CLEANFILES = $(EXTRA_PROGRAMS)
 EXTRA_DIST += \
-	testsuite/bench/__init__.py \
-	testsuite/bench/daemons.py \
 	testsuite/cluster \
 	testsuite/command \
 	testsuite/run \
 	testsuite/unit/unit.h
 
-BENCHMARKS = bench-ledger bench-exporter bench-daemons
+include testsuite/bench.am
 include testsuite/numa.am
 include testsuite/sampling.am
 include testsuite/numa_report.am
@@ -92,27 +87,3 @@ include testsuite/report.am
 include testsuite/check.am
 
 include testsuite/bench/accuracy/Makefile.am
-
-# The cluster needs an installed copy, and libtool fixes its place at build time: hence a second
-# build, below this one.
-BENCH_DIR = $(abs_builddir)/build/bench
-
-.PHONY: bench $(BENCHMARKS)
-bench:
-	for benchmark in $(BENCHMARKS); do $(MAKE) $$benchmark || exit; done
-
-bench-ledger: $(EXTRA_PROGRAMS)
-	testsuite/bench/bench_ledger
-
-bench-exporter: sjoule testsuite/bench/bench_exporter
-	testsuite/bench/bench_exporter ./sjoule
-
-bench-daemons: distdir
-	rm -rf $(BENCH_DIR) && mkdir -p $(BENCH_DIR) && mv $(distdir) $(BENCH_DIR)/source
-	cd $(BENCH_DIR)/source && ./configure -q --prefix=$(BENCH_DIR) \
-		--with-slurm-plugindir=$(BENCH_DIR)/lib/slurm && $(MAKE) -s install >log 2>&1
-	$(srcdir)/contrib/install-packages cluster
-	SJOULE_PREFIX=$(BENCH_DIR) PYTHONPATH=$(srcdir)/testsuite /usr/bin/python3 -B -m bench.daemons
-
-clean-local:
-	rm -rf $(BENCH_DIR)

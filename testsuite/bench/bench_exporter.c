@@ -2,21 +2,16 @@
 /* What a scrape costs the real exporter, which reads made-up figures as slurmd would post them.
  * Argument: the path of sjoule. */
 #include <err.h>
-#include <netinet/in.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "bench/measure.h"
+#include "bench/server.h"
 #include "ledger/bulletin.h"
 #include "ledger/ledger.h"
 #include "support/tree.h"
 
 #define DEVICES 8
-#define SCRAPES 500
+#define SCRAPES 200
 
 static uint32_t njobs;
 
@@ -58,83 +53,8 @@ void __wrap_sj_snapshot_take(struct sj_snapshot *snapshot, const struct sj_book 
     }
 }
 
-struct exporter {
-    pid_t pid;
-    int port;
-    FILE *log;
-};
-
-static struct exporter start(const char *program, const char *root)
-{
-    struct exporter exporter = {0};
-    char line[256];
-    int ends[2];
-
-    if (pipe(ends) < 0 || (exporter.pid = fork()) < 0)
-        err(1, "cannot start the exporter");
-    if (!exporter.pid) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        dup2(ends[1], STDERR_FILENO);
-        execl(program, program, "exporter", "--jobs", "--listen=127.0.0.1:0", "--root", root, NULL);
-        _exit(1);
-    }
-    close(ends[1]);
-    exporter.log = fdopen(ends[0], "r");
-    while (fgets(line, sizeof(line), exporter.log))
-        if (sj_after_number(line, "sjoule: serving http://127.0.0.1:", &exporter.port))
-            return exporter;
-    errx(1, "%s did not start", program);
-}
-
-/* On a new connection, which costs the exporter more than the kept one of Prometheus. */
-static size_t scrape(int port)
-{
-    static const char request[] = "GET /metrics HTTP/1.0\r\n\r\n";
-    static char reply[8 << 20];
-    struct sockaddr_in address = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    size_t size = 0, jobs = 0;
-
-    if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 ||
-        write(fd, request, strlen(request)) < 0)
-        err(1, "cannot scrape");
-    for (ssize_t got; (got = read(fd, reply + size, sizeof(reply) - 1 - size)) > 0;)
-        size += (size_t)got;
-    close(fd);
-    reply[size] = '\0';
-    for (const char *at = reply; (at = strstr(at + 1, "\nsjoule_job_energy_joules_total{"));)
-        jobs++;
-    if (jobs != njobs)
-        errx(1, "the page has %zu jobs, not %u", jobs, njobs);
-    return size;
-}
-
-static uint64_t cpu_ns(pid_t pid)
-{
-    struct timespec used;
-    clockid_t clock;
-
-    if (clock_getcpuclockid(pid, &clock) || clock_gettime(clock, &used))
-        errx(1, "cannot read the exporter's CPU time");
-    return (uint64_t)used.tv_sec * SJ_SECOND + (uint64_t)used.tv_nsec;
-}
-
-static double status_mb(pid_t pid, const char *field)
-{
-    char line[256];
-    int kb = 0;
-
-    snprintf(line, sizeof(line), "/proc/%d/status", pid);
-    FILE *status = fopen(line, "r");
-    while (status && fgets(line, sizeof(line), status) && !sj_after_number(line, field, &kb))
-        continue;
-    if (!kb)
-        errx(1, "cannot read the exporter's %s", field);
-    fclose(status);
-    return kb * 1024.0 / 1e6;
-}
-
-static void measure(const char *program, uint32_t jobs)
+/* Microseconds of CPU time for a scrape. */
+static double measure(const char *program, uint32_t jobs)
 {
     struct tree tree = tree_create();
     struct sj_bulletin *bulletin =
@@ -146,20 +66,20 @@ static void measure(const char *program, uint32_t jobs)
     put(tree_file(&tree, "/proc/1/comm"), "train\n");
     njobs = jobs;
     sj_bulletin_post(bulletin, NULL);
-    struct exporter exporter = start(program, tree.path);
-    uint64_t before_ns = cpu_ns(exporter.pid);
+    struct server exporter = server_start((const char *[]){
+        program, "exporter", "--jobs", "--listen=127.0.0.1:0", "--root", tree.path, NULL});
+    double began_us = cpu_us(exporter.pid);
     for (int i = 0; i < SCRAPES; i++) {
         sj_bulletin_post(bulletin, NULL);
-        size = scrape(exporter.port);
+        size = server_scrape(&exporter, "sjoule_job_energy_joules_total{", jobs);
     }
-    printf("%5u %8zu %8.0f %12.1f %8.1f\n", jobs, size / 1000,
-           (double)(cpu_ns(exporter.pid) - before_ns) / SCRAPES / 1e3,
-           status_mb(exporter.pid, "VmHWM:"), status_mb(exporter.pid, "RssAnon:"));
-    kill(exporter.pid, SIGTERM);
-    waitpid(exporter.pid, NULL, 0);
-    fclose(exporter.log);
+    double us = (cpu_us(exporter.pid) - began_us) / SCRAPES;
+    printf("%5u %8zu %8.0f %12.1f %8.1f\n", jobs, size / 1000, us, server_mb(&exporter, "VmHWM:"),
+           server_mb(&exporter, "RssAnon:"));
+    server_stop(&exporter);
     sj_bulletin_destroy(bulletin);
     tree_remove(&tree);
+    return us;
 }
 
 int main(int argc, char **argv)
@@ -170,7 +90,7 @@ int main(int argc, char **argv)
            "%5s %8s %8s %12s %8s\n",
            DEVICES, SCRAPES, "jobs", "page kB", "CPU us", "peak RSS MB", "own MB");
     measure(argv[1], 8);
-    measure(argv[1], 256);
-    measure(argv[1], 2560);
+    double usual_us = measure(argv[1], 256), large_us = measure(argv[1], 2560);
+    judge_growth("exporter, 256 to 2,560 jobs", usual_us / 1e3, large_us / 1e3);
     return 0;
 }

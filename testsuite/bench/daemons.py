@@ -1,20 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What the plugin adds to Slurm's daemons in memory, and to a step's launch in time."""
-import os
+"""What the whole suite adds to a step's launch in time, and to Slurm's daemons in memory."""
 import re
 import statistics
-import sys
-from pathlib import Path
 
-from cluster.configuration import Configuration
-from cluster.job import HOLD, Job
-from cluster.models import SAPPHIRE
-from cluster.slurm import Cluster, running
+from cluster.job import Job
+from cluster.slurm import JOBS, Cluster
 
-LAUNCHES = 60
-TIME_LAUNCHES = f"""
-    for i in $(seq {LAUNCHES}); do began=$EPOCHREALTIME; srun -n1 true; echo $began $EPOCHREALTIME
-    done; mark launched; {HOLD}"""
+from .measure import judge_slowdown
+from .plain import NO_PLUGIN, WHOLE_SUITE, plain_cluster
+
+PAIRS = 200
+# The pause lets the last step's processes end, so that neither cluster pays for the other's.
+LAUNCH_ON_DEMAND = """
+    mark ready; exec <orders >times
+    while read; do began=$EPOCHREALTIME; srun -n1 true || exit; ended=$EPOCHREALTIME
+        sleep 0.02; echo $began $ended; done"""
+DAEMONS = {"extern step": "^slurmstepd.*extern", "batch step": "^slurmstepd.*batch",
+           "slurmd": "^slurmd -D"}
+
+
+class Launcher:
+    def __init__(self, cluster: Cluster) -> None:
+        cluster.run(f"cd {JOBS}; mkfifo orders times")
+        self.job = Job(cluster, LAUNCH_ON_DEMAND, "--exclusive")
+        self.job.wait_mark("ready")
+        self.orders = cluster.path(JOBS / "orders").open("w", buffering=1)
+        self.times = cluster.path(JOBS / "times").open()
+        self.seconds: list[float] = []
+
+    def launch(self) -> None:
+        print(file=self.orders)
+        began, ended = map(float, self.times.readline().split())
+        self.seconds.append(ended - began)
 
 
 def memory_kb(cluster: Cluster, pattern: str) -> tuple[int, int]:
@@ -24,30 +41,20 @@ def memory_kb(cluster: Cluster, pattern: str) -> tuple[int, int]:
     return sizes["Rss"], sizes["Anonymous"]
 
 
-def measure(energy_type: str) -> dict[str, float]:
-    settings = {"AcctGatherEnergyType": f"acct_gather_energy/{energy_type}"}
-    prefix = Path(os.environ["SJOULE_PREFIX"])
-    with running(Configuration(prefix, [SAPPHIRE], settings)) as cluster:
-        job = Job(cluster, TIME_LAUNCHES, "--exclusive")
-        job.wait_mark("launched")
-        figures: dict[str, float] = {}
-        for name, pattern in (("extern step", r"^slurmstepd.*extern"),
-                              ("batch step", r"^slurmstepd.*batch"), ("slurmd", r"^slurmd -D")):
-            resident, own = memory_kb(cluster, pattern)
-            figures |= {f"{name}, resident kB": resident, f"{name}, own kB": own}
-        marks = (map(float, line.split()) for line in job.finish().output().splitlines())
-        figures["srun true, median ms"] = 1e3 * statistics.median(b - a for a, b in marks)
-    return figures
-
-
 def main() -> None:
-    if os.geteuid() != 0:
-        sys.exit("The figures for Slurm's daemons need root, to start a private cluster.")
-    without, loaded = measure("none"), measure("sjoule")
-    print("\nReal Slurm on a simulated node, whose sensors are slower than real ones.")
-    print(f"{'':28} {'no plugin':>10} {'sjoule':>10} {'added':>8}")
-    for name, before in without.items():
-        print(f"{name:28} {before:10.1f} {loaded[name]:10.1f} {loaded[name] - before:8.1f}")
+    with plain_cluster(NO_PLUGIN) as bare, plain_cluster(WHOLE_SUITE) as loaded:
+        off, on = Launcher(bare), Launcher(loaded)
+        for pair in range(PAIRS):
+            for launcher in (off, on) if pair % 2 else (on, off):
+                launcher.launch()
+        assert on.job.live_joules(), "the job was not metered"
+        for name, pattern in DAEMONS.items():
+            before, after = memory_kb(bare, pattern), memory_kb(loaded, pattern)
+            print(f"{name}: {after[0] - before[0]} kB more resident memory,"
+                  f" of which {after[1] - before[1]} kB is its own")
+    print(f"srun true: {1e3 * statistics.median(on.seconds):.2f} ms with the whole suite,"
+          f" {1e3 * statistics.median(off.seconds):.2f} ms with no plugin")
+    judge_slowdown("srun true, within 2%", 2, [a / b for a, b in zip(on.seconds, off.seconds)])
 
 
 if __name__ == "__main__":

@@ -150,8 +150,8 @@ struct node_step *node_start_step(struct node *node, uint32_t job_id, enum sj_st
     struct sj_error error;
 
     *step = (struct node_step){.next = node->steps, .load = load, .heat = 1};
-    *info =
-        (struct sj_step_info){.job_id = job_id, .kind = kind, .standby = kind == SJ_STEP_EXTERN};
+    *info = (struct sj_step_info){
+        .job_id = job_id, .uid = node->uid, .kind = kind, .standby = kind == SJ_STEP_EXTERN};
     sj_cpuset_parse_list(&info->cpus, cpus);
     step->runs_on = info->cpus;
     info->whole_node = sj_cpuset_count(&info->cpus) == node->cpus;

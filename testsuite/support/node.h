@@ -36,6 +36,7 @@ struct node {
     int cpus;
     struct node_step *steps;
     struct sj_cpuset offline; /* left out of /proc/stat */
+    uint32_t uid;             /* of the steps that start */
     double system_load;       /* on CPU 0 */
     double package_joules[NODE_MAX_SOCKETS], dram_joules[NODE_MAX_SOCKETS];
     double busy_seconds[SJ_MAX_CPUS], core_joules[SJ_MAX_CPUS];
