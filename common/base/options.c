@@ -207,6 +207,7 @@ static const struct {
     OPTION("CarbonIntensityFormat", factors[SJ_FACTOR_CARBON].format, name, "none"),
     OPTION("ChargeIdle", charge_idle, flag, "yes"),
     OPTION("CoreWeights", core_weights, flag, "yes"),
+    OPTION("CountEvents", count_events, flag, "no"),
     OPTION("Currency", currency, name, "none"),
     OPTION("EnergyPrice", factors[SJ_FACTOR_PRICE].value, name, "none"),
     OPTION("EnergyPriceFormat", factors[SJ_FACTOR_PRICE].format, name, "none"),

@@ -34,7 +34,7 @@ struct sj_cores *sj_cores_create(const struct sj_channels *channels, const struc
         return NULL;
     }
     cores->channels = channels;
-    cores->counts = sj_counts_create(root);
+    cores->counts = options->count_events ? sj_counts_create(root) : NULL;
     sj_cores_rebind(cores);
     return cores;
 }

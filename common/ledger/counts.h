@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Following every CPU's counters off the meter's thread, and making way for profilers. */
+/* Following every CPU's counters off the meter's thread, and making way for other tools. */
 #ifndef SJOULE_LEDGER_COUNTS_H
 #define SJOULE_LEDGER_COUNTS_H
 
@@ -16,7 +16,7 @@ void sj_counts_destroy(struct sj_counts *counts);
  * request is out.
  *
  * If a counter cannot be had, has to take turns or makes no sense, some other tool wants it. All
- * are then released for ten minutes. */
+ * are then released for ten minutes. A task's own events yield to these, and so go unnoticed. */
 void sj_counts_request(struct sj_counts *counts, const struct sj_cpuset *cpus);
 
 /* True once the request is done. */

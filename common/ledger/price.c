@@ -172,6 +172,9 @@ static struct rates find_rates(struct sj_tariff *tariff, const struct sj_second 
         sj_fit_add(fit, socket->terms, watts - rates.own * socket->own_watts);
     if (socket->has_counts)
         sj_fit_solve(fit, rates.weights);
+    /* Terms that rise together can be given opposite signs, and more work must never cost less. */
+    for (int term = SJ_TERM_CYCLES; term < SJ_TERMS; term++)
+        rates.weights[term] = fmax(0, rates.weights[term]);
     /* Time takes up what the rest leaves unexplained, but gives back no more than in the fit. */
     double lowest = fmin(0, rates.weights[SJ_TERM_TIME]);
     rates.weights[SJ_TERM_TIME] = 0;

@@ -15,6 +15,8 @@ V1_CONTROLLERS = ("cpuset", "cpuacct", "freezer", "devices")
 V2_CONTROLLERS = ("cpuset", "cpu", "memory", "pids")
 # On v2 a group that hands controllers down holds no process, so the daemons live in a leaf.
 DAEMONS = "daemons" if UNIFIED else "."
+# Their parents stay in another: slurmd 26.05 shares no group with a process outside its namespace.
+PARENTS = "parents" if UNIFIED else "."
 
 
 def _memberships() -> dict[str, str]:
@@ -133,7 +135,7 @@ def mount_private_view() -> None:
     subprocess.run(["umount", "--recursive", "--lazy", MOUNT], check=True)
     subprocess.run(["mount", "-t", "cgroup2" if UNIFIED else "tmpfs", "cgroup", MOUNT], check=True)
     if UNIFIED:
-        for name in (DAEMONS, "system.slice"):
+        for name in (DAEMONS, PARENTS, "system.slice"):
             (MOUNT / name).mkdir()
         join(MOUNT / DAEMONS)
         _switch(MOUNT, "+", V2_CONTROLLERS)

@@ -69,7 +69,7 @@ def be_init(groups: list[Path], keep: list[str]) -> None:
         run("mount", "--bind", usage, HOST_USAGE)
     cgroups.mount_private_view()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # has the kernel reap orphans
-    leaves = [str(group / cgroups.DAEMONS) for group in groups]
+    leaves = [str(group / cgroups.PARENTS) for group in groups]
     print(json.dumps({"pid": outer_pid, "cgroups": leaves}), flush=True)
     sys.stdin.read()
 

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .cgroups import DAEMONS, MOUNT, UNIFIED
 from .waiting import PATIENCE, ClusterError, wait_for
 
 HOSTNAME = "node1"
@@ -115,10 +116,11 @@ class Sandbox:
         """Start a daemon in the private cgroups. Its output is added to /var/log/NAME.out."""
         join = "".join(f"echo 0 >{shlex.quote(str(group))}/cgroup.procs; "
                        for group in self.cgroups)
+        move = ["sh", "-ec", f'echo 0 >{MOUNT / DAEMONS}/cgroup.procs; exec "$@"', name] * UNIFIED
         log = self.path(LOGS / f"{name}.out")
         with log.open("a") as output:
             process = subprocess.Popen(
-                ["sh", "-ec", join + 'exec "$@"', name, *self._enter, *command],
+                ["sh", "-ec", join + 'exec "$@"', name, *self._enter, *move, *command],
                 env=self._environment, start_new_session=True, umask=0o022,
                 stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         self._daemons.append(Daemon(process, log))

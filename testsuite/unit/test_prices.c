@@ -108,7 +108,7 @@ static int end(void **state)
     return 0;
 }
 
-#define KNOWN "IdleWattsCPU=40\n"
+#define COUNTING "IdleWattsCPU=40\nCountEvents=yes\n"
 
 /* Jobs come and go, which is what the fit learns from. */
 static void teach(void)
@@ -131,16 +131,16 @@ static double hot_watts(void)
 
 TEST(counted_events_tell_hot_from_cool_once_they_are_learned)
 {
-    begin(KNOWN);
+    begin(COUNTING);
     assert_near(hot_watts(), 40, 0.5);
     teach();
     assert_near(hot_watts(), 60, 1);
     assert_int_equal(pmu.opened, CPUS * SJ_COUNTS);
 }
 
-TEST(a_profiler_gets_the_counters_and_time_divides_meanwhile)
+TEST(another_tool_gets_the_counters_and_time_divides_meanwhile)
 {
-    begin(KNOWN);
+    begin(COUNTING);
     teach();
     int held = descriptors();
     pmu.running_share = 0.5;
@@ -154,7 +154,7 @@ TEST(a_profiler_gets_the_counters_and_time_divides_meanwhile)
 
 TEST(counters_that_another_tool_overwrites_are_not_believed)
 {
-    begin(KNOWN);
+    begin(COUNTING);
     teach();
     pmu.counted[0].counts[SJ_COUNT_INSTRUCTIONS] += UINT64_C(1) << 47;
     assert_near(hot_watts(), 40, 0.5);
@@ -162,7 +162,7 @@ TEST(counters_that_another_tool_overwrites_are_not_believed)
 
 TEST(a_job_alone_has_the_counters_to_itself)
 {
-    begin(KNOWN);
+    begin(COUNTING);
     run_counted(2);
     int held = descriptors();
     finish(cool);
@@ -175,15 +175,15 @@ TEST(a_job_alone_has_the_counters_to_itself)
 
 TEST(time_divides_where_counters_are_refused)
 {
-    begin(KNOWN);
+    begin(COUNTING);
     pmu.refusal = EACCES;
     teach();
     assert_near(hot_watts(), 40, 0.5);
 }
 
-TEST(time_divides_where_the_site_says_so)
+TEST(the_pmu_is_left_alone_unless_the_site_asks)
 {
-    begin(KNOWN "CoreWeights=no\n");
+    begin("IdleWattsCPU=40\n");
     teach();
     assert_near(hot_watts(), 40, 0.5);
     assert_int_equal(pmu.opened, 0);
@@ -206,11 +206,11 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(counted_events_tell_hot_from_cool_once_they_are_learned, end),
-        cmocka_unit_test_teardown(a_profiler_gets_the_counters_and_time_divides_meanwhile, end),
+        cmocka_unit_test_teardown(another_tool_gets_the_counters_and_time_divides_meanwhile, end),
         cmocka_unit_test_teardown(counters_that_another_tool_overwrites_are_not_believed, end),
         cmocka_unit_test_teardown(a_job_alone_has_the_counters_to_itself, end),
         cmocka_unit_test_teardown(time_divides_where_counters_are_refused, end),
-        cmocka_unit_test_teardown(time_divides_where_the_site_says_so, end),
+        cmocka_unit_test_teardown(the_pmu_is_left_alone_unless_the_site_asks, end),
         cmocka_unit_test_teardown(a_second_thread_costs_a_fifth_of_the_first, stage_end),
     };
 

@@ -13,12 +13,12 @@
 #define OURS PEERS
 
 static const struct family families[] = {
-    {"Intel", .has_pmu = true},
-    {"Intel without PMU", .has_pmu = false},
-    {"Intel never idle", .has_pmu = true, .never_idle = true},
-    {"AMD", .amd = true, .has_pmu = true},
-    {"AMD without PMU", .amd = true},
-    {"AMD never idle", .amd = true, .has_pmu = true, .never_idle = true},
+    {"Intel", .amd = false},
+    {"Intel never idle", .never_idle = true},
+    {"Intel counting", .has_pmu = true},
+    {"AMD", .amd = true},
+    {"AMD never idle", .amd = true, .never_idle = true},
+    {"AMD counting", .amd = true, .has_pmu = true},
 };
 
 static const char *const names[] = {"Slurm", "CEEMS", "EAR", "Kepler", "CPU time", "sjoule"};

@@ -14,7 +14,7 @@
 struct family {
     const char *name;
     bool amd;        /* has a counter for each core, and none for DRAM */
-    bool has_pmu;    /* cycles, instructions and cache misses can be counted */
+    bool has_pmu;    /* as with CountEvents=yes */
     bool never_idle; /* no socket is quiet for a moment, from the first reading on */
 };
 
