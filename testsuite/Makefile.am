@@ -24,6 +24,7 @@ check_PROGRAMS = \
 	testsuite/unit/test_carrier \
 	testsuite/unit/test_counter \
 	testsuite/unit/test_devices \
+	testsuite/unit/test_ease \
 	testsuite/unit/test_faults \
 	testsuite/unit/test_holders \
 	testsuite/unit/test_kills \
@@ -44,6 +45,8 @@ endif
 
 STAGE = testsuite/unit/stage.c testsuite/unit/stage.h
 WRAP_CLOCK = $(AM_LDFLAGS) -Wl,--wrap=clock_gettime
+testsuite_unit_test_ease_SOURCES = testsuite/unit/test_ease.c $(STAGE)
+testsuite_unit_test_ease_LDFLAGS = $(WRAP_CLOCK)
 testsuite_unit_test_faults_SOURCES = testsuite/unit/test_faults.c $(STAGE)
 testsuite_unit_test_faults_LDFLAGS = $(WRAP_CLOCK) -Wl,--wrap=time
 testsuite_unit_test_holders_SOURCES = testsuite/unit/test_holders.c $(STAGE)

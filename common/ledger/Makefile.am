@@ -29,6 +29,8 @@ common_libcommon_la_SOURCES += \
 	common/ledger/counts.c \
 	common/ledger/counts.h \
 	common/ledger/divide.c \
+	common/ledger/ease.c \
+	common/ledger/ease.h \
 	common/ledger/fit.c \
 	common/ledger/fit.h \
 	common/ledger/flows.c \

@@ -54,6 +54,7 @@ struct sj_step {
     bool timed; /* the caller adds its CPU time; otherwise its CPUs' busy time stands in */
     bool has_gres;
     bool due;
+    bool at_ease; /* its standby thread may sleep until it is rung */
 };
 
 struct sj_pool {

@@ -8,6 +8,7 @@
 
 #include "ledger/bulletin.h"
 #include "ledger/cores.h"
+#include "ledger/ease.h"
 #include "ledger/flows.h"
 #include "ledger/holds.h"
 
@@ -195,6 +196,7 @@ static void settle(struct sj_meter *meter, bool tick, bool cores_read)
     sj_holds_end_gaps(book, &meter->interval, meter->holds, site.nholds);
     sj_accrue(&book->accounts, &site, &meter->interval);
     bool anyone_due = sj_roster_update(meter->roster, now_ns);
+    sj_ease_review(&book->accounts, desk->slots, tick);
     if (tick || for_node || anyone_due)
         sj_divide(&book->accounts, &site, tick || for_node);
     sj_roster_retire(meter->roster);

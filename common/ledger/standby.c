@@ -9,12 +9,15 @@
 /* Counters take minutes to wrap, and a step that needs the meter rings. The pace is set by
  * suspension, for which Slurm has no hook. */
 #define LOOK_NS (2 * SJ_SECOND)
+/* For one that is at ease, in case the meter and all its sentries are killed together. */
+#define EASY_LOOK_NS (60 * SJ_SECOND)
 #define AWAY_NS (1500 * SJ_MS)
 #define STOP_NS SJ_SECOND
 
 struct sj_standby {
     struct sj_ledger *ledger;
     struct sj_slot *slot;
+    struct sj_payer payer;
     struct sj_places places;
     bool (*is_suspended)(void);
     pthread_t thread;
@@ -60,6 +63,17 @@ static void stand_in(struct sj_standby *standby)
     sj_ledger_unlock(standby->ledger, SJ_LOCK_METER);
 }
 
+/* The meter rings before it publishes, so just after a ring the book may be behind. Tickets spread
+ * the long pauses evenly over time. */
+static uint64_t next_look_ns(const struct sj_standby *standby, bool rung)
+{
+    uint64_t now_ns = sj_now_ns(), phase_ns = standby->payer.ticket * (EASY_LOOK_NS / 1000 * 382);
+
+    if (rung || !sj_usage_read(standby->ledger, standby->payer).at_ease)
+        return now_ns + LOOK_NS;
+    return now_ns + EASY_LOOK_NS - (now_ns + phase_ns) % EASY_LOOK_NS;
+}
+
 static void *run(void *arg)
 {
     struct sj_standby *standby = arg;
@@ -68,12 +82,13 @@ static void *run(void *arg)
 
     while (!standby->stop) {
         report_suspension(standby);
-        uint32_t rung = standby->slot->bell;
-        if (rung != seen || sj_usage_read(standby->ledger, node).as_of_ns + AWAY_NS < sj_now_ns())
+        uint32_t bell = standby->slot->bell;
+        bool rung = bell != seen;
+        if (rung || sj_usage_read(standby->ledger, node).as_of_ns + AWAY_NS < sj_now_ns())
             stand_in(standby);
-        seen = rung;
+        seen = bell;
         if (!standby->stop)
-            sj_bell_wait(&standby->slot->bell, seen, sj_now_ns() + LOOK_NS);
+            sj_bell_wait(&standby->slot->bell, seen, next_look_ns(standby, rung));
     }
     return NULL;
 }
@@ -87,6 +102,7 @@ struct sj_standby *sj_standby_start(struct sj_ledger *ledger, const struct sj_te
         return NULL;
     standby->ledger = ledger;
     standby->slot = sj_tenant_slot(tenant);
+    standby->payer = sj_tenant_payer(tenant);
     standby->places = *places;
     standby->is_suspended = is_suspended;
     if (sj_thread_start(&standby->thread, "sjoule-standby", run, standby) < 0) {

@@ -8,8 +8,8 @@
 
 struct sj_standby;
 
-/* `is_suspended` is called on that thread every few seconds. The ledger and the tenant must
- * outlive it. */
+/* `is_suspended` is called on that thread every few seconds, unless the job is seen to work.
+ * The ledger and the tenant must outlive it. */
 struct sj_standby *sj_standby_start(struct sj_ledger *ledger, const struct sj_tenant *tenant,
                                     const struct sj_places *places, bool (*is_suspended)(void));
 

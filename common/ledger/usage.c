@@ -30,6 +30,7 @@ static void copy_usage(const struct sj_book *book, void *arg)
     usage->rate = query->payer.whole_job ? job->rate : step.rate;
     usage->as_of_ns = sj_max(book->divided_ns, step.paid_ns);
     usage->whole_job = query->payer.whole_job;
+    usage->at_ease = step.at_ease;
     usage->answered = step.answered;
 }
 

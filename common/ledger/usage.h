@@ -12,7 +12,7 @@ struct sj_usage {
     struct sj_account account;
     struct sj_rate rate;
     uint64_t as_of_ns; /* the account is complete up to here; 0 if there is none yet */
-    bool whole_job;
+    bool whole_job, at_ease;
     uint32_t answered;
     uint64_t generation;
 };

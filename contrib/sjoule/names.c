@@ -5,6 +5,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "sensors/sensors.h"
 
 enum group group_of(const struct sj_snapshot_sensor *sensor)
@@ -57,11 +58,20 @@ struct name process_name(const struct sj_root *root, int32_t pid)
     return name;
 }
 
+/* A node has many jobs of few users, and a look-up may go over the network. */
 struct name user_name(uint32_t uid)
 {
-    const struct passwd *user = getpwuid(uid);
-    struct name name;
+    static struct known {
+        uint32_t uid;
+        uint64_t until_ns;
+        struct name name;
+    } users[1021];
+    struct known *known = &users[uid % SJ_COUNT(users)];
 
-    snprintf(name.text, sizeof(name.text), "%s", user ? user->pw_name : "");
-    return name;
+    if (known->uid != uid || sj_now_ns() >= known->until_ns) {
+        const struct passwd *user = getpwuid(uid);
+        *known = (struct known){uid, sj_now_ns() + 60 * SJ_SECOND, {""}};
+        snprintf(known->name.text, sizeof(known->name.text), "%s", user ? user->pw_name : "");
+    }
+    return known->name;
 }

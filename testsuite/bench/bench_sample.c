@@ -12,6 +12,7 @@
 
 #define NPUS 8
 #define SENSORS (2 + CROWD_CORES + NPUS)
+#define FILES (SENSORS + NPUS) /* an NPU has a temperature too */
 #define ROUNDS 31
 #define SAMPLES 100 /* in a round */
 #define SCRAPES 4
@@ -37,27 +38,27 @@ static double sample_us(const struct sj_sensors *sensors)
     return (cpu_us(0) - began_us) / SAMPLES;
 }
 
-static void open_bare(int fds[SENSORS], const struct tree *tree)
+static void open_bare(int fds[FILES], const struct tree *tree)
 {
     char pattern[256];
     glob_t found;
 
     snprintf(pattern, sizeof(pattern),
-             "%s/sys/class/*/*/{energy_uj,energy*_input,power*_average}", tree->path);
-    if (glob(pattern, GLOB_BRACE, NULL, &found) || found.gl_pathc != SENSORS)
-        errx(1, "the tree does not have %d sensors", SENSORS);
-    for (int i = 0; i < SENSORS; i++)
+             "%s/sys/class/*/*/{energy_uj,energy*_input,power*_average,temp*_input}", tree->path);
+    if (glob(pattern, GLOB_BRACE, NULL, &found) || found.gl_pathc != FILES)
+        errx(1, "the tree does not have %d files", FILES);
+    for (int i = 0; i < FILES; i++)
         fds[i] = open(found.gl_pathv[i], O_RDONLY | O_CLOEXEC);
     globfree(&found);
 }
 
-static double bare_us(const int fds[SENSORS])
+static double bare_us(const int fds[FILES])
 {
     double began_us = cpu_us(0);
     char text[32];
 
-    for (int i = 0; i < SAMPLES * SENSORS; i++)
-        if (pread(fds[i % SENSORS], text, sizeof(text), 0) <= 0)
+    for (int i = 0; i < SAMPLES * FILES; i++)
+        if (pread(fds[i % FILES], text, sizeof(text), 0) <= 0)
             err(1, "cannot read a sensor");
     return (cpu_us(0) - began_us) / SAMPLES;
 }
@@ -79,7 +80,7 @@ static struct server start_peer(const struct tree *tree)
     struct server peer = server_start(
         (const char *[]){"prometheus-node-exporter", "--web.listen-address=127.0.0.1:0", sysfs,
                          "--collector.disable-defaults", "--collector.rapl", "--collector.hwmon",
-                         "--web.disable-exporter-metrics", NULL});
+                         NULL});
     server_scrape(&peer, "node_rapl_package_joules_total", 2);
     server_scrape(&peer, "node_hwmon_power_average_watt", NPUS);
     return peer;
@@ -92,7 +93,7 @@ int main(void)
     double ours[ROUNDS], bare[ROUNDS], theirs[ROUNDS];
     struct sj_options options;
     struct sj_error error;
-    int fds[SENSORS];
+    int fds[FILES];
 
     sj_options_load(&options, NULL, NULL);
     struct sj_root *root = sj_root_create(node->tree.path, &error);

@@ -11,11 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from cluster.completions import JOBCOMP
-from cluster.configuration import Configuration
+from cluster.configuration import FIRST_SLURMD_PORT, Configuration
 from cluster.models import SAPPHIRE
 from cluster.sandbox import WORK
 from cluster.slurm import Cluster, running
 from cluster.topology import CPUS
+from cluster.waiting import wait_for
 
 PREFIX = Path(os.environ["SJOULE_PREFIX"])
 MODEL = replace(SAPPHIRE, interfaces=("msr",))
@@ -56,7 +57,7 @@ def _restart_on_plain_files(cluster: Cluster) -> None:
         exec "$@"
         """, node.name]
     node.start_slurmd()
-    cluster.run("until scontrol show slurmd; do sleep 0.1; done")
+    wait_for("slurmd", lambda: cluster.listens(FIRST_SLURMD_PORT))
 
 
 @contextlib.contextmanager
