@@ -164,7 +164,8 @@ TEST(ibs_excludes_nothing_until_the_driver_can)
     add_pmu_file("ibs_op", "format/swfilt", "config2:0");
     assert_int_equal(kernel_open(whole_node), 0);
     attr = &event_on(0, TYPE_IBS)->attr;
-    assert_int_equal(attr->config, 1 << 19 | 1 << 16);
+    assert_int_equal(attr->config, 1 << 19); /* with the L3 filter, no period would hold */
+    assert_int_equal(attr->sample_period, 1 << 23);
     assert_true(attr->config2 == 1 && attr->exclude_kernel);
 }
 

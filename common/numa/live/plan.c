@@ -44,7 +44,8 @@ static const struct back_end {
     [SJ_METHOD_PEBS] = {sj_pebs_find, sj_pebs_plan, 10007,
                         "no PMU with Intel PEBS load latency: virtual machines seldom have one; "
                         "on bare metal, use a kernel that knows this processor"},
-    [SJ_METHOD_IBS] = {sj_ibs_find, sj_ibs_plan, 0,
+    /* Each sample is an interrupt, and a busy core takes about 1000 a second. */
+    [SJ_METHOD_IBS] = {sj_ibs_find, sj_ibs_plan, UINT64_C(1) << 23,
                        "no AMD IBS PMU: enable IBS in the firmware. Virtual machines have none"},
     [SJ_METHOD_FAULTS] = {find_faults, plan_faults, 1,
                           "no software PMU: the kernel lacks CONFIG_PERF_EVENTS, or /sys is not "

@@ -5,11 +5,6 @@
 
 #define PMU "ibs_op"
 
-/* Each sample is an interrupt. Unfiltered, a busy core takes about 1000 a second; where only L3
- * misses interrupt, operations can be tagged more often. */
-#define PERIOD (UINT64_C(1) << 23)
-#define FILTERED_PERIOD (UINT64_C(1) << 18)
-
 bool sj_ibs_find(const struct sj_root *root)
 {
     return sj_pmu_has(root, PMU, "type");
@@ -21,12 +16,11 @@ int sj_ibs_plan(struct sj_plan *plan, const struct sj_root *root)
 
     if (!event)
         return -1;
-    sj_pmu_set(root, PMU, &event->attr, "cnt_ctl", 1); /* count operations, not cycles */
-    bool filtered = sj_pmu_set(root, PMU, &event->attr, "l3missonly", 1) == 0;
+    /* Count operations, not cycles. No l3missonly: after a hit the hardware tries again within 127
+     * operations, so a thread that seldom misses would weigh nearly as much as one that streams. */
+    sj_pmu_set(root, PMU, &event->attr, "cnt_ctl", 1);
     /* Without the driver's filter any exclude bit is refused, and the reader drops the kernel's. */
     event->attr.exclude_kernel = sj_pmu_set(root, PMU, &event->attr, "swfilt", 1) == 0;
-    if (!plan->period)
-        plan->period = filtered ? FILTERED_PERIOD : PERIOD;
     /* A multiple of 16, and no less than the driver's minimum. */
     plan->period = sj_max(plan->period & ~UINT64_C(15), 0x90);
     plan->max_period = (UINT64_C(1) << 27) - 16;
