@@ -10,7 +10,7 @@
 enum sj_count {
     SJ_COUNT_CYCLES,
     SJ_COUNT_INSTRUCTIONS,
-    SJ_COUNT_MISSES, /* of the last cache */
+    SJ_COUNT_MISSES, /* of the last cache; on AMD, of the second */
     SJ_COUNTS
 };
 
@@ -23,8 +23,9 @@ struct sj_counted {
 /* False too where cores are of several kinds, whose counts would not compare. */
 bool sj_counters_exist(const struct sj_root *root);
 
-/* The group is not pinned, so it takes turns with other users' events: running_ns then falls
- * behind enabled_ns. On failure nothing is left open. */
+/* The group is not pinned, so it takes turns with other events of a whole CPU or a cgroup:
+ * running_ns then falls behind enabled_ns. Over a task's own unpinned events the kernel always
+ * gives it priority, and nothing here shows that. On failure nothing is left open. */
 int sj_counters_open(int fds[SJ_COUNTS], int cpu);
 void sj_counters_close(const int fds[SJ_COUNTS]);
 
