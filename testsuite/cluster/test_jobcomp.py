@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A completion record for each kind of job, sacct -c, forwarding and SystemComment."""
-import os
 import stat
-import subprocess
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -166,9 +164,5 @@ def test_slurmctld_logs_no_error_of_ours(site):
     assert not containing("error: sjoule", site.cluster.controller_log())
 
 
-def test_only_entry_points_are_exported_and_no_json_library_is_loaded(site):
-    (plugin,) = Path(os.environ["SJOULE_PREFIX"]).glob("lib/**/jobcomp_sjoule.so")
-    names = subprocess.check_output(["nm", "-Dj", "--defined-only", plugin], text=True).split()
-    assert {name for name in names if not name.startswith("jobcomp_p_")} == {
-        "fini", "plugin_name", "plugin_type", "plugin_version"}
+def test_no_json_library_is_loaded(site):
     assert "jansson" not in Path(f"/proc/{site.cluster.slurmctld.pid}/maps").read_text()

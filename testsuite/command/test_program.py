@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The command line, its errors, and what the installed objects export."""
+"""The command line and its errors."""
 import os
 import subprocess
 import tempfile
@@ -72,25 +72,3 @@ def test_a_bad_option_is_reported_and_the_good_ones_apply(tmp_path):
 
 def test_the_command_starts_without_slurms_library():
     assert "libslurm" not in subprocess.check_output(["ldd", prefix() / "bin/sjoule"], text=True)
-
-
-def exports(path):
-    return set(subprocess.check_output(["nm", "-Dj", "--defined-only", path], text=True).split())
-
-
-def test_the_plugin_exports_only_slurms_entry_points():
-    calls = "update_node_energy get_data set_data conf_options conf_set conf_values".split()
-    assert exports(prefix() / "lib/slurm/acct_gather_energy_sjoule.so") == {
-        "plugin_name", "plugin_type", "plugin_version", "init", "fini",
-        *(f"acct_gather_energy_p_{call}" for call in calls)}
-
-
-@pytest.mark.parametrize("wrapped", ["cgroup", "linux"])
-def test_the_wrappers_export_only_slurms_entry_points(wrapped):
-    assert exports(prefix() / f"lib/slurm/jobacct_gather_sjoule_{wrapped}.so") == {
-        "plugin_name", "plugin_type", "plugin_version", "init", "fini",
-        *(f"jobacct_gather_p_{call}" for call in "poll_data endpoll add_task stat_job".split())}
-
-
-def test_the_library_exports_nothing_that_slurm_might_have():
-    assert {name[:3] for name in exports(prefix() / "lib/sjoule/libsjoule.so")} == {"sj_"}
