@@ -49,8 +49,9 @@ def _powercap(machine: Machine) -> Files:
         zone = f"intel-rapl:{socket}"
         for place in (zone, f"intel-rapl/{zone}"):
             yield from _powercap_zone(machine, place, "package", socket)
-            yield from _powercap_zone(machine, f"{place}/{zone}:0", "dram", socket)
-        yield from _powercap_zone(machine, f"{zone}:0", "dram", socket)
+        for place in (f"{zone}/{zone}:0", f"intel-rapl/{zone}/{zone}:0", f"{zone}:0"):
+            if machine.model.dram_idle:
+                yield from _powercap_zone(machine, place, "dram", socket)
 
 
 def _amd_energy(machine: Machine) -> Files:
