@@ -76,6 +76,7 @@ testsuite_unit_test_vendors_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=sj_library_open
 EXTRA_DIST += \
 	testsuite/cluster \
 	testsuite/command \
+	testsuite/mirrors \
 	testsuite/run \
 	testsuite/unit/unit.h
 
