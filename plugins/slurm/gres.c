@@ -109,7 +109,7 @@ static int add_state(void *item, void *arg)
     if (state->name && !has_device_list(state->name))
         add_from_conf(search, alone, state->name);
     else
-        devices = gres_g_get_devices(alone, search->query->whole_job, 0, NULL, 0, NULL);
+        devices = gres_g_get_devices(alone, search->query->whole_job, 0, NULL, 0, 0);
     if (devices) {
         slurm_list_for_each(devices, add_if_allocated, search);
         slurm_list_destroy(devices);

@@ -8,9 +8,9 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 
-/* Each declaration below matches the source of every release from 22.05 to 26.05, and configure
- * refuses any other. The host process supplies the symbols: linking libslurm would load a second
- * copy of its state. */
+/* Each declaration below matches the source of every release from 22.05 to 26.05, as
+ * testsuite/mirrors/run checks, and configure refuses any other. The host process supplies the
+ * symbols: linking libslurm would load a second copy of its state. */
 
 #define SJ_SLURM_AT_LEAST(major, minor) (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(major, minor, 0))
 
@@ -87,8 +87,7 @@ int acct_gather_profile_g_create_dataset(const char *name, int64_t parent,
 int acct_gather_profile_g_add_sample_data(int dataset, void *values, time_t when);
 bool acct_gather_suspend_test(void);
 
-/* src/interfaces/gres.h: the first members of each. The last argument of gres_g_get_devices() is a
- * pid in 22.05 and a pointer later, and unused without a binding. */
+/* src/interfaces/gres.h: the first members of each. */
 struct slurm_gres_device {
     int index, alloc;
     uint32_t major, minor;
@@ -104,8 +103,14 @@ struct slurm_gres_state {
     struct slurm_gres_job *job; /* in a job's list */
     char *name;
 };
+/* The last two arguments are unused without a binding. */
+#if SJ_SLURM_AT_LEAST(23, 2)
 void *gres_g_get_devices(void *states, bool of_job, uint16_t accel_bind, char *tres_bind, int task,
                          void *step);
+#else
+void *gres_g_get_devices(void *states, bool of_job, uint16_t accel_bind, char *tres_bind, int task,
+                         pid_t pid);
+#endif
 #define SLURM_GRES_BITMAP 1
 int gres_get_job_info(void *states, const char *name, uint32_t node, int what,
                       void *result); /* to 24.05 */
