@@ -44,6 +44,7 @@ static void add(struct sj_probe *probe, const struct event *event, uint64_t conf
                                             "%s/%s/ on CPU %d", event->pmu, event->name, cpu);
 
     sensor->scale.micro = COUNT_UJ;
+    sensor->scale.wrap = UINT64_MAX; /* after 2^32 J: four months at 400 W */
     sensor->from_zero = true;
     sensor->cpu = event->per_core ? place->core : -1;
     sensor->die = per_die ? place->die : 0;

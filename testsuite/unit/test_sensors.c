@@ -176,6 +176,11 @@ TEST(perf_counts_intel_dies_and_one_cpu_of_an_amd_socket)
     tree_add_cpus(&tree, (struct shape){.family = 6, .model = 0x55, 2, 2});
     find();
     assert_near(counted(SJ_KIND_CPU), 20 + 21 + 22 + 23, 1e-9);
+    const struct sj_scale *scale = &sj_sensors_at(sensors, 0)->scale;
+    const uint64_t joule = UINT64_C(1) << 32;
+    uint64_t counts;
+    assert_int_equal(sj_counter_step(scale, -joule, joule, SJ_SECOND, &counts), SJ_FAULT_NONE);
+    assert_near(counts * scale->micro, 2e6, 1);
     put_event("power_core", "0-3", "energy-core", 1);
     tree_add_cpus(&tree, (struct shape){AMD, 0x19, 0x11, 2, .dies = 2});
     find();
