@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/guard.h"
 #include "base/units.h"
 #include "numa/order.h"
 #include "numa/perffile.h"
@@ -239,7 +240,19 @@ read_mapped(int fd, size_t size, const struct sj_perfdata_request *request, stru
         sj_errprintf(err, "%m");
         return NULL;
     }
+    sj_guard(data, size);
     struct sj_profile *profile = sj_perfdata_parse(data, size, request, err);
+    struct stat status;
+
+    /* After a fault the guard has zeroed it all. */
+    if ((profile && !sj_perfdata_is(data, size)) ||
+        (fstat(fd, &status) == 0 && (size_t)status.st_size < size)) {
+        sj_profile_destroy(profile);
+        profile = NULL;
+        errno = EIO;
+        sj_errprintf(err, "the recording was cut short, or its disk failed, while it was read");
+    }
+    sj_unguard(data);
     munmap(data, size);
     return profile;
 }

@@ -19,6 +19,7 @@
 #define READ_AHEAD (LAYOUT_BYTES + 8)
 #define PREFETCH_BYTES 2048
 #define MISSES_TO_RELEARN 64
+#define STREAK_TO_GIVE_UP 16
 
 typedef uint64_t lanes __attribute__((vector_size(16)));
 
@@ -32,14 +33,20 @@ struct layout {
     size_t size;
 };
 
-struct sj_spe {
-    struct layout layouts[LAYOUTS];
-    size_t learned, latest, misses;
-};
-
 struct packet {
     unsigned head, payload; /* bytes; a head of 0 for a bad packet */
     unsigned field;
+};
+
+struct sj_spe {
+    struct layout layouts[LAYOUTS];
+    size_t learned, latest, misses;
+    size_t streak; /* of records that fit no layout */
+    struct kind {
+        uint8_t size; /* 0 unless one byte is a whole header */
+        uint8_t field;
+        uint64_t bits;
+    } kinds[256];
 };
 
 static struct packet indexed_packet(unsigned header, unsigned index)
@@ -182,7 +189,14 @@ void sj_spe_sample(const struct sj_spe_record *record, uint64_t midr, struct sj_
 
 struct sj_spe *sj_spe_create(void)
 {
-    return calloc(1, sizeof(struct sj_spe));
+    struct sj_spe *spe = calloc(1, sizeof(*spe));
+
+    for (size_t header = 0; spe && header < SJ_COUNT(spe->kinds); header++) {
+        struct packet packet = read_packet(&(uint8_t){(uint8_t)header}, 1);
+        spe->kinds[header] = (struct kind){(uint8_t)(packet.head + packet.payload),
+                                           (uint8_t)packet.field, payload_bits(packet.payload)};
+    }
+    return spe;
 }
 
 void sj_spe_destroy(struct sj_spe *spe)
@@ -273,6 +287,7 @@ static size_t decode_known(struct sj_spe *spe, struct sj_bytes *data, uint64_t s
                              sources);
     }
     spe->latest = (size_t)(layout - spe->layouts);
+    spe->streak = records ? 0 : spe->streak;
     counts->records += records;
     sj_take_bytes(data, (size_t)(at - data->at));
     for (size_t i = 0; i < count; i++) {
@@ -285,6 +300,35 @@ static size_t decode_known(struct sj_spe *spe, struct sj_bytes *data, uint64_t s
     return count;
 }
 
+/* sj_spe_next() with no branch on the kinds of packet or on padding. False, with nothing taken, if
+ * the record has a long or bad header or lies near the end. */
+static bool walk(const struct sj_spe *spe, struct sj_bytes *data, struct sj_spe_record *record)
+{
+    uint64_t fields[SJ_SPE_FIELDS + 1] = {0};
+    unsigned present = 0;
+
+    for (size_t at = 0; at + 16 <= data->left;) {
+        uint64_t word = sj_load(data->at + at, 8);
+        unsigned padding_bits = (unsigned)__builtin_ctzll(word | UINT64_C(1) << 56) & 56;
+        uint8_t header = (uint8_t)(word >> padding_bits);
+        const struct kind *kind = &spe->kinds[header];
+        if (!kind->size)
+            break;
+        at += padding_bits / 8;
+        fields[kind->field] = sj_load(data->at + at + 1, 8) & kind->bits;
+        present |= 1U << kind->field;
+        at += kind->size;
+        if (header == END || header == TIMESTAMP) {
+            for (int which = 0; which < SJ_SPE_FIELDS; which++)
+                record->fields[which] = fields[which];
+            record->present = present;
+            sj_take_bytes(data, at);
+            return true;
+        }
+    }
+    return false;
+}
+
 static size_t decode_one(struct sj_spe *spe, struct sj_bytes *data, uint64_t midr,
                          struct sj_sample *sample, struct sj_spe_counts *counts)
 {
@@ -293,7 +337,7 @@ static size_t decode_one(struct sj_spe *spe, struct sj_bytes *data, uint64_t mid
     bool unknown = data->left >= READ_AHEAD;
     struct sj_spe_record record;
 
-    if (!sj_spe_next(data, &record, &counts->bad_packets))
+    if (!walk(spe, data, &record) && !sj_spe_next(data, &record, &counts->bad_packets))
         return 0;
     size_t size = (size_t)(data->at - start);
     if (unknown && counts->bad_packets == bad_before && size <= LAYOUT_BYTES &&
@@ -312,7 +356,8 @@ size_t sj_spe_decode(struct sj_spe *spe, struct sj_bytes *data, uint64_t midr,
 
     while (data->left && count < room) {
         size_t left = sj_min(room - count, RUN), found = 0;
-        if (spe->learned && data->left >= READ_AHEAD)
+        bool hopeful = ++spe->streak < STREAK_TO_GIVE_UP || spe->streak % STREAK_TO_GIVE_UP == 0;
+        if (hopeful && spe->learned && data->left >= READ_AHEAD)
             found = decode_known(spe, data, sources, &samples[count], left, counts);
         if (found < left)
             found += decode_one(spe, data, midr, &samples[count + found], counts);

@@ -40,8 +40,11 @@ def add_steps(cluster: Cluster, count: int) -> None:
 def measure(scale: int) -> Iterator[float]:
     # The other nodes are never started, so nothing is sent to them.
     others = f"spare[1-{scale * NODES}] NodeAddr=127.0.0.1 State=CLOUD"
-    settings = {**breakdown("cgroup"), "PrivateData": "cloud", "NodeName": others}
-    with running(Configuration(PREFIX, slurm_conf=settings)) as cluster:
+    with running(Configuration(PREFIX, slurm_conf=breakdown("cgroup"))) as cluster:
+        cluster.slurmctld.stop()
+        with cluster.path("/etc/slurm/slurm.conf").open("a") as conf:
+            conf.write(f"PrivateData=cloud\nNodeName={others}\n")
+        cluster.start_slurmctld()
         fill(cluster, made_up(scale * JOBS, JANUARY, FEBRUARY))
         add_steps(cluster, scale * STEPS)
         for command, lines in zip(COMMANDS.values(), (scale * NODES, 2, scale * STEPS, 2)):

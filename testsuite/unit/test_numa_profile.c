@@ -2,7 +2,9 @@
 /* Profiles from synthetic recordings: their figures, bounds and stored form. */
 #include <malloc.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/units.h"
 #include "numa/perfdata.h"
 #include "numa/stored.h"
@@ -148,6 +150,29 @@ static struct sj_geometry *make_geometry(int count, int with_cpus)
 }
 
 /* Without distances only two nodes with CPUs have a scale. */
+/* The linker puts this before the first look at a mapped recording. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+void __real_sj_guard(void *map, size_t size);
+
+void __wrap_sj_guard(void *map, size_t size)
+{
+    __real_sj_guard(map, size);
+    assert_int_equal(truncate(tree_file(&tree, "/shrinking"), (off_t)size / 2), 0);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+
+TEST(a_recording_that_shrinks_while_it_is_read_is_refused)
+{
+    size_t size;
+    void *data = recording_make((struct recording){.repeat = 1000, .midr = MIDR_GRACE}, &size);
+    const char *path = tree_file(&tree, "/shrinking");
+
+    assert_int_equal(sj_replace_file(path, data, size, 0600, NULL), 0);
+    free(data);
+    assert_null(sj_perfdata_read(path, &request, &err));
+    assert_contains(err.text, "cut short");
+}
+
 TEST(a_score_needs_a_scale)
 {
     for (int with_cpus = 1; with_cpus <= 3; with_cpus++) {
@@ -227,6 +252,7 @@ int main(void)
         cmocka_unit_test(intervals_add_up_and_survive_storage),
         cmocka_unit_test(format_1_still_opens),
         cmocka_unit_test(a_cut_recording_is_refused_or_partial),
+        cmocka_unit_test(a_recording_that_shrinks_while_it_is_read_is_refused),
         cmocka_unit_test(a_score_needs_a_scale),
         cmocka_unit_test(a_profile_is_bounded_and_keeps_a_late_heavy_hitter),
         cmocka_unit_test(a_stream_is_bounded),
