@@ -13,9 +13,11 @@
 #include "numa/order.h"
 #include "numa/perffile.h"
 #include "numa/records.h"
+#include "numa/spe.h"
 
 #define MAX_UNPLAYED (1U << 19)
 #define MAX_SWITCHES (1U << 24)
+#define MAX_CUTS 1024
 #define ASSUMED_PAGE_BYTES 4096
 
 /* perf drains each CPU's ring in turn, and then marks a round. What a round holds may depend on
@@ -32,6 +34,11 @@ struct player {
     uint64_t ripe_ns;       /* the latest time of that round */
     uint64_t first_ns, last_ns;
     bool losses_reported;
+    size_t ncuts;
+    struct cut {
+        int cpu;
+        uint64_t offset;
+    } cuts[MAX_CUTS]; /* where the latest partial chunks end, which perf joins to what follows */
 };
 
 static void note_time(struct player *player, uint64_t time_ns)
@@ -89,7 +96,9 @@ static void play_chunk(struct player *player, const uint8_t *start)
     struct sj_file_record record = {0};
 
     sj_perffile_next(&data, &record);
-    sj_take_bytes(&record.body, 28);
+    sj_take_bytes(&record.body, 8);
+    uint64_t offset = sj_take(&record.body, 8);
+    sj_take_bytes(&record.body, 12);
     int tid = (int)(uint32_t)sj_take(&record.body, 4),
         cpu = (int)(uint32_t)sj_take(&record.body, 4);
     if (record.body.overrun || record.aux.overrun)
@@ -97,6 +106,15 @@ static void play_chunk(struct player *player, const uint8_t *start)
     if (record.body.overrun)
         return;
     struct sj_event event = sj_perffile_spe(&player->file, cpu);
+    for (size_t i = sj_excess(player->ncuts, MAX_CUTS); i < player->ncuts; i++) {
+        const struct cut *cut = &player->cuts[i % MAX_CUTS];
+        if (cut->cpu != cpu || cut->offset <= offset || cut->offset - offset > record.aux.left)
+            continue;
+        struct sj_bytes part = sj_take_bytes(&record.aux, cut->offset - offset);
+        sj_stream_aux(player->stream, player->profile, &event, cpu, tid, part.at,
+                      sj_spe_before_last(part.at, part.left));
+        offset = cut->offset;
+    }
     sj_stream_aux(player->stream, player->profile, &event, cpu, tid, record.aux.at,
                   record.aux.left);
 }
@@ -114,6 +132,14 @@ static void end_round(struct player *player)
     player->ripe_ns = left->count ? left->entries[left->count - 1].time_ns : 0;
 }
 
+static void note_cut(struct player *player, int cpu, struct sj_bytes body)
+{
+    uint64_t offset = sj_take(&body, 8), size = sj_take(&body, 8);
+
+    if (sj_take(&body, 8) & PERF_AUX_FLAG_PARTIAL)
+        player->cuts[player->ncuts++ % MAX_CUTS] = (struct cut){cpu, offset + size};
+}
+
 static int queue(struct player *player, const struct sj_file_record *record, const uint8_t *start)
 {
     uint32_t type = record->header.type;
@@ -123,6 +149,8 @@ static int queue(struct player *player, const struct sj_file_record *record, con
 
     sj_record_read(&event->attr, type, &body, false, &fields);
     note_time(player, fields.sample.time_ns);
+    if (type == PERF_RECORD_AUX)
+        note_cut(player, fields.sample.cpu, body);
     /* At its end, perf adds up the same losses once more. */
     player->losses_reported |= type == PERF_RECORD_LOST;
     if (type == PERF_RECORD_LOST_SAMPLES && !fields.sample.time_ns && player->losses_reported)

@@ -135,6 +135,20 @@ bool sj_spe_next(struct sj_bytes *data, struct sj_spe_record *record, uint64_t *
     return false;
 }
 
+size_t sj_spe_before_last(const void *data, size_t size)
+{
+    struct sj_bytes rest = {data, size, false};
+    struct sj_spe_record record;
+    uint64_t bad_packets = 0;
+    size_t last = 0;
+
+    for (skip_padding(&rest); rest.left; skip_padding(&rest)) {
+        last = size - rest.left;
+        sj_spe_next(&rest, &record, &bad_packets);
+    }
+    return last;
+}
+
 /* A bit for each data source that is memory; 0 for a core whose sources are not known. Neoverse's
  * 13 is the other socket, cache or memory. */
 static uint64_t memory_sources(uint64_t midr)

@@ -27,6 +27,10 @@ struct sj_spe_record {
 /* The plain decoder: take the next whole record, past any damaged ones, which are counted. */
 bool sj_spe_next(struct sj_bytes *data, struct sj_spe_record *record, uint64_t *bad_packets);
 
+/* The size of the data less its last record, for a chunk that the kernel flags as partial. Padding
+ * can make a record that was cut look whole. */
+size_t sj_spe_before_last(const void *data, size_t size);
+
 /* What a record says as a sample. pid, cpu, node and bytes are left alone, time_ns is in ticks,
  * and tid is -1 without a context packet. */
 void sj_spe_sample(const struct sj_spe_record *record, uint64_t midr, struct sj_sample *sample);

@@ -188,7 +188,7 @@ static void take_loss(struct sj_profile *profile, uint32_t type, struct sj_bytes
     } else if (type == PERF_RECORD_AUX) {
         sj_take_bytes(body, 16);
         uint64_t flags = sj_take(body, 8);
-        counts[SJ_COUNT_GAPS] += (flags & PERF_AUX_FLAG_TRUNCATED) != 0;
+        counts[SJ_COUNT_GAPS] += (flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) != 0;
         counts[SJ_COUNT_COLLISIONS] += (flags & PERF_AUX_FLAG_COLLISION) != 0;
     } else {
         sj_take_bytes(body, type == PERF_RECORD_LOST ? 8 : 0);
@@ -233,9 +233,12 @@ void sj_stream_record(struct sj_stream *stream, struct sj_profile *profile,
     case PERF_RECORD_ITRACE_START:
         take_start(stream, event, &fields.sample, &body);
         break;
-    case PERF_RECORD_LOST:
     case PERF_RECORD_LOST_SAMPLES:
     case PERF_RECORD_THROTTLE:
+        if (event->method != SJ_METHOD_AUTO)
+            take_loss(profile, header.type, &body);
+        break;
+    case PERF_RECORD_LOST:
     case PERF_RECORD_AUX:
         take_loss(profile, header.type, &body);
         break;

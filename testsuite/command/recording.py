@@ -67,8 +67,9 @@ def _load(loads: Loads, offset: int, time_ns: int) -> bytes:
         0xB3, 1 << 63 | address, 0x43, 14, 0x71, time_ns)
 
 
-def record(path: Path, work: Sequence[Loads], lost: int = 0) -> Path:
-    """The loads come one after another, a millisecond apart."""
+def record(path: Path, work: Sequence[Loads], lost: int = 0, cut: int = 0) -> Path:
+    """The loads come one after another, a millisecond apart. With `cut`, CPU 0's second record ends
+    after so many bytes, and so does a chunk that is flagged as partial."""
     streams: dict[int, list[bytes]] = {}
     for tick, (loads, i) in enumerate((row, i) for row in work for i in range(row.samples)):
         streams.setdefault(loads.cpu, []).append(_load(loads, i, (1000 + tick) * 1000000))
@@ -77,6 +78,9 @@ def record(path: Path, work: Sequence[Loads], lost: int = 0) -> Path:
     data += b"".join(map(_names, work))
     if lost:
         data += _record(2, struct.pack("<QQ IIQIIQ", 1, lost, 0, 0, 0, 0, 0, 1))
+    if cut:
+        streams[0][1] = streams[0][1][:cut].ljust(64, b"\0")
+        data += _record(11, struct.pack("<QQQ IIQIIQ", 0, 128, 5, 0, 0, 0, 0, 0, 1))
     for cpu, records in streams.items():
         data += _record(71, struct.pack("<QQQIiII", 64 * len(records), 0, 0, cpu, -1, cpu, 0))
         data += b"".join(records)

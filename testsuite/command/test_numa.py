@@ -24,8 +24,8 @@ EXAMPLE = [Loads(101, b"test_thread", 0, 0, 130), Loads(102, b"python", 1, 1, 90
            Loads(103, b"gunicorn", 0, 3, 10)]
 
 
-def recorded(folder, work=EXAMPLE, lost=0, **shape):
-    return ["numa", "--input", record(folder / "perf.data", work, lost),
+def recorded(folder, work=EXAMPLE, lost=0, cut=0, **shape):
+    return ["numa", "--input", record(folder / "perf.data", work, lost, cut),
             "--root", machine(folder / "root", **shape)]
 
 
@@ -78,6 +78,13 @@ def test_text(tmp_path):
     assert row(text, "0 ")[1:8] == ["20.0", "MiB", "10.0", "MiB", "32.5", "MiB", "48.0"]
     assert row(text, "103")[:3] == ["103", "0.61", "29.41%"]
     assert "worker" in text and "/data/table" in text
+
+
+@pytest.mark.parametrize("cut", [12, 58])
+def test_the_last_record_of_a_partial_chunk_is_dropped(tmp_path, cut):
+    (host,) = sjoule_json(*recorded(tmp_path, cut=cut))["hosts"]
+    assert (host["memory_samples"], host["seconds"], host["partial"]) == (339, 0.339, None)
+    assert (host["sampling"]["gaps"], host["sampling"]["damaged"]) == (1, 0)
 
 
 def test_rows_can_be_limited(tmp_path):

@@ -287,6 +287,19 @@ TEST(spe_goes_on_after_truncation_and_lost_chunk_records)
     assert_int_equal(event->page->aux_tail, event->page->aux_head);
 }
 
+TEST(spe_drops_a_cut_record_that_padding_makes_look_whole)
+{
+    struct fake_event *event = start(TYPE_SPE, (struct sj_live_request){0});
+
+    spe_write(event, 1, 7, 5);
+    memset(event->aux + event->page->aux_head - 34, 0, 34); /* from within the timestamp */
+    spe_close_chunk(event, 0, PERF_AUX_FLAG_PARTIAL);
+    kernel_flush();
+    assert_int_equal(CELL(0, 1).samples, 4);
+    assert_int_equal(COUNT(GAPS), 1);
+    assert_int_equal(COUNT(BAD_PACKETS), 0);
+}
+
 TEST(spe_backs_off_from_collisions_for_good)
 {
     struct fake_event *event = start(TYPE_SPE, (struct sj_live_request){.wants = by_tens});
@@ -330,6 +343,7 @@ int main(void)
         cmocka_unit_test(pace_bounds_the_whole_machine_and_avoids_strides),
         KERNEL_TEST(spe_wraps_and_finds_threads_by_context_or_switch),
         KERNEL_TEST(spe_goes_on_after_truncation_and_lost_chunk_records),
+        KERNEL_TEST(spe_drops_a_cut_record_that_padding_makes_look_whole),
         KERNEL_TEST(spe_backs_off_from_collisions_for_good),
         KERNEL_TEST(a_wait_can_be_ended),
     };

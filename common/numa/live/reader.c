@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "numa/live/locate.h"
+#include "numa/spe.h"
 
 /* On most cores. It only sets the pace. */
 #define SPE_RECORD_BYTES 64
@@ -140,7 +141,7 @@ static int id(const struct perf_event_header *record, size_t offset)
 }
 
 static void take_aux(struct sj_reader *reader, struct sj_profile *profile, struct sj_lane *lane,
-                     uint64_t until, int tid)
+                     uint64_t until, int tid, bool partial)
 {
     const void *data;
     size_t size;
@@ -149,7 +150,8 @@ static void take_aux(struct sj_reader *reader, struct sj_profile *profile, struc
     while ((data = sj_ring_take_aux(&lane->ring, until, &size))) {
         lane->samples += size / SPE_RECORD_BYTES;
         reader->totals.samples += size / SPE_RECORD_BYTES;
-        sj_stream_aux(reader->stream, profile, &lane->event, lane->cpu, tid, data, size);
+        sj_stream_aux(reader->stream, profile, &lane->event, lane->cpu, tid, data,
+                      partial ? sj_spe_before_last(data, size) : size);
     }
 }
 
@@ -164,7 +166,8 @@ static void note_aux(struct sj_reader *reader, struct sj_profile *profile, struc
 
     if (!lane->event.offset_ns || offset_ns < lane->event.offset_ns)
         lane->event.offset_ns = offset_ns;
-    take_aux(reader, profile, lane, word(record, 8) + word(record, 16), tid > 0 ? tid : -1);
+    take_aux(reader, profile, lane, word(record, 8) + word(record, 16), tid > 0 ? tid : -1,
+             flags & PERF_AUX_FLAG_PARTIAL);
     lane->stopped |= (flags & PERF_AUX_FLAG_TRUNCATED) != 0;
     reader->totals.truncations += (flags & PERF_AUX_FLAG_TRUNCATED) != 0;
     reader->totals.collisions += (flags & PERF_AUX_FLAG_COLLISION) != 0;
@@ -289,7 +292,7 @@ void sj_reader_drain(struct sj_reader *reader, struct sj_profile *profile)
     merge(reader, profile);
     for (size_t i = 0; i < events->nlanes; i++) {
         /* Chunks whose records were lost would otherwise fill the ring for good. */
-        take_aux(reader, profile, &events->lanes[i], events->lanes[i].ring.aux_head, -1);
+        take_aux(reader, profile, &events->lanes[i], events->lanes[i].ring.aux_head, -1, false);
         sj_ring_end(&events->lanes[i].ring);
     }
     sj_events_revive(events);
