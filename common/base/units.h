@@ -12,13 +12,23 @@
 
 #define SJ_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Monotonic, and the same in every process of a node. */
-static inline uint64_t sj_now_ns(void)
+static inline uint64_t sj_clock_ns(clockid_t clock)
 {
     struct timespec now;
 
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * SJ_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* Monotonic, and the same in every process of a node. */
+static inline uint64_t sj_now_ns(void)
+{
+    return sj_clock_ns(CLOCK_MONOTONIC);
+}
+
+static inline uint64_t sj_thread_cpu_ns(void)
+{
+    return sj_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 static inline struct timespec sj_timespec(uint64_t ns)

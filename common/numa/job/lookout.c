@@ -8,14 +8,6 @@
 #define REST_GROWING 50
 #define REST_STEADY 1000
 
-uint64_t sj_thread_cpu_ns(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SJ_SECOND + (uint64_t)used.tv_nsec;
-}
-
 void sj_lookout_expect(struct sj_lookout *lookout, uint64_t now_ns)
 {
     lookout->newest_step_ns = now_ns;

@@ -27,7 +27,4 @@ static inline uint64_t sj_clamp(uint64_t value, uint64_t least, uint64_t most)
     return sj_min(sj_max(value, least), most);
 }
 
-/* The calling thread's. */
-uint64_t sj_thread_cpu_ns(void);
-
 #endif

@@ -183,14 +183,6 @@ static void do_round(struct sj_live *live, struct sj_profile *profile, uint64_t 
     live->next_round_ns = now_ns + live->round_ns;
 }
 
-static uint64_t thread_time_ns(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (uint64_t)used.tv_sec * SJ_SECOND + (uint64_t)used.tv_nsec;
-}
-
 static uint64_t work_parts(const struct sj_live *live)
 {
     return live->events.per_task ? PER_TASK_WORK_PARTS : WORK_PARTS;
@@ -199,7 +191,7 @@ static uint64_t work_parts(const struct sj_live *live)
 /* An event hangs up when its thread and all that inherited it have ended. */
 static void work(struct sj_live *live, struct sj_profile *profile, uint64_t now_ns)
 {
-    uint64_t began_ns = thread_time_ns();
+    uint64_t began_ns = sj_thread_cpu_ns();
     struct epoll_event ready[64];
     int count = epoll_wait(live->rings, ready, SJ_COUNT(ready), 0);
 
@@ -216,7 +208,7 @@ static void work(struct sj_live *live, struct sj_profile *profile, uint64_t now_
     }
     live->drained_ns = now_ns;
     live->paid_ns =
-        sj_max(live->paid_ns, now_ns) + (thread_time_ns() - began_ns) * work_parts(live);
+        sj_max(live->paid_ns, now_ns) + (sj_thread_cpu_ns() - began_ns) * work_parts(live);
 }
 
 static bool has_ended(struct sj_live *live)

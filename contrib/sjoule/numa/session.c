@@ -49,18 +49,10 @@ static struct sj_profile *new_profile(const struct session *session)
     return profile;
 }
 
-static uint64_t own_cpu_ns(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (uint64_t)time.tv_sec * SJ_SECOND + (uint64_t)time.tv_nsec;
-}
-
 /* Often at first, for short commands, and after a first 100 ms for at most 2% of the time. */
 static void look_at_placement(struct session *session)
 {
-    uint64_t before_ns = own_cpu_ns();
+    uint64_t before_ns = sj_thread_cpu_ns();
     struct sj_placed placed;
 
     if (target_place(&session->target, &placed, NULL) == 0 &&
@@ -70,7 +62,7 @@ static void look_at_placement(struct session *session)
     }
     uint64_t now_ns = sj_now_ns();
     uint64_t pause_ns = sj_min(20 * SJ_MS + (now_ns - session->began_ns) / 4, SJ_SECOND);
-    session->looked_ns += own_cpu_ns() - before_ns;
+    session->looked_ns += sj_thread_cpu_ns() - before_ns;
     session->look_ns = sj_max(now_ns + pause_ns,
                               session->began_ns + 50 * sj_excess(session->looked_ns, 100 * SJ_MS));
 }
