@@ -30,6 +30,7 @@ struct sj_callers {
     const struct sj_profile *profile;
     struct sj_cgroup job;
     int epoll, listener, alarm, last_tag;
+    bool withholds_samples;
     struct caller *first, *recent;
     double costs[];
 };
@@ -88,6 +89,11 @@ void sj_callers_destroy(struct sj_callers *callers)
     sj_close(callers->alarm);
     sj_close(callers->epoll);
     free(callers);
+}
+
+void sj_callers_withhold_samples(struct sj_callers *callers)
+{
+    callers->withholds_samples = true;
 }
 
 /* By edge, so that a lack of descriptors does not make the observer spin. */
@@ -153,14 +159,16 @@ static void introduce(struct caller *caller, const struct sj_callers *callers, c
 }
 
 static struct sj_numa_figures figures_of(const struct caller *caller,
-                                         const struct sj_profile *profile)
+                                         const struct sj_callers *callers)
 {
+    const struct sj_profile *profile = callers->profile;
     bool whole_job = strcmp(caller->step, "extern") == 0;
     const struct sj_tally *tally = whole_job ? &profile->total : &caller->tally;
     const struct sj_placed *placed = &caller->peak.placed;
+    bool has_traffic = tally->samples && !callers->withholds_samples;
     struct sj_numa_figures figures = {
-        .has_traffic = tally->samples,
-        .has_cost = tally->samples && profile->scored,
+        .has_traffic = has_traffic,
+        .has_cost = has_traffic && profile->scored,
         .cost = (uint64_t)(tally->cost + 0.5),
         .placed_local = whole_job ? profile->placed_local_bytes : placed->local_bytes,
         .placed_remote = whole_job ? profile->placed_remote_bytes : placed->remote_bytes,
@@ -195,7 +203,7 @@ void sj_callers_serve(struct sj_callers *callers, void (*prepare)(void *arg, enu
             introduce(caller, callers, question.step);
             prepare(arg, SJ_OCCASION_START);
         }
-        struct sj_answer answer = {question.serial, figures_of(caller, callers->profile)};
+        struct sj_answer answer = {question.serial, figures_of(caller, callers)};
         send(caller->fd, &answer, sizeof(answer), MSG_NOSIGNAL);
     }
 }

@@ -13,6 +13,9 @@ struct sj_callers *sj_callers_create(const struct sj_root *root, const struct sj
                                      const struct sj_profile *profile);
 void sj_callers_destroy(struct sj_callers *callers);
 
+/* Keep the samples out of the figures from now on. They stay in the profile. */
+void sj_callers_withhold_samples(struct sj_callers *callers);
+
 /* Accept steps from this socket, which is then the callers' to close. */
 int sj_callers_listen(struct sj_callers *callers, int listener);
 

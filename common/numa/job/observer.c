@@ -70,6 +70,9 @@ static void start_sampling(struct sj_observer *observer)
     observer->live = method < 0 ? NULL : sj_live_open(observer->root, &request, &why);
     observer->was_busy = method >= 0 && !observer->live && errno == EBUSY;
     explain(observer, observer->live ? "" : why.text);
+    /* The TRES have no label, so they hold only the kind of sample that the site has chosen. */
+    if (observer->live && (method == SJ_METHOD_FAULTS) != (site.method == SJ_METHOD_FAULTS))
+        sj_callers_withhold_samples(observer->callers);
     if (observer->live)
         sj_live_watch(observer->live, sj_callers_fd(observer->callers));
     else if (method >= 0)
