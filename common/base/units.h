@@ -56,6 +56,11 @@ static inline uint64_t sj_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+static inline uint64_t sj_clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+    return sj_min(sj_max(value, least), most);
+}
+
 /* a - b, or 0 where that would be negative. */
 static inline uint64_t sj_excess(uint64_t a, uint64_t b)
 {

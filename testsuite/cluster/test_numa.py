@@ -96,7 +96,9 @@ simulates_nodes = not UNIFIED and len(list(NODES.glob("node[0-9]*"))) == 1
 @pytest.fixture(scope="module")
 def cluster():
     """node2 has no energy sensor, unless the host has."""
-    with numa_cluster(SAPPHIRE, None) as cluster:
+    scheduler = "batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1"
+    with numa_cluster(SAPPHIRE, None, AuthInfo="cred_expire=5",
+                      SchedulerParameters=scheduler) as cluster:
         if simulates_nodes:
             add_memory_node(cluster.nodes[0])
         yield cluster
@@ -166,6 +168,62 @@ def test_a_job_can_opt_out_on_every_node(cluster):
     assert cluster.run("ls -l /proc/[0-9]*/fd | grep -c perf_event", check=False) == "0"
     assert not any(name in tres for tres in usage(job.finish()).values() for name in TRAFFIC)
     assert job.output() == ""
+
+
+def test_srun_takes_the_option_for_a_job_of_its_own(cluster):
+    count = "sh -c 'ls -l /proc/[0-9]*/fd 2>&1 | grep -c perf_event; true'"
+    assert cluster.run(f"srun -w node1 --numa-sampling=off {count}") == "0"
+    assert cluster.run(f"srun -w node1 --numa-sampling=on {count}") != "0"
+
+
+def test_first_touches_stay_out_of_the_tres_of_a_site_that_samples_traffic(cluster):
+    conf = cluster.path(cluster.run("dirname ${SLURM_CONF:-/etc/slurm/slurm.conf}")) / "sjoule.conf"
+    text = conf.read_text()
+    conf.write_text(text.replace("NumaMethod=faults", "NumaMethod=auto"))
+    try:
+        job = Job(cluster, touch(8), "-w node1 --numa-sampling=faults").finish()
+    finally:
+        conf.write_text(text)
+    assert not any(name in tres for tres in usage(job).values() for name in TRAFFIC)
+    shelved(job)
+    assert report(job)["memory_samples"] >= 8 * MIB / PAGE * FLOOR
+
+
+def test_a_running_job_is_sampled_on_request(cluster):
+    job = Job(cluster, "mark busy; until flock -sn $GATE true; do sleep 0.05; done",
+              "-w node1 --numa-sampling=off", user="nobody")
+    job.wait_mark("busy")
+    found = json.loads(cluster.run(f"""(while :; do id; done) >/dev/null & trap "kill $!" EXIT
+        nsenter -m -t $(cat /run/slurmd-node1.pid) $(command -v sjoule) numa -j {job.id} -d 1 \
+            --method faults --json"""))
+    job.finish()
+    commands = {process["command"] for process in found["processes"]}
+    assert "flock" in commands and "id" not in commands
+
+
+def test_tasks_and_components_are_named_as_in_sacct(cluster):
+    array = Job(cluster, "true", "-w node1 --array=1-2")
+    mixed = Job(cluster, "true", "-w node1 : -w node2")
+    wait_for("the jobs to end", lambda: not cluster.run("squeue -h"))
+    wait_for("slurmdbd to catch up", lambda: "DBD Agent queue size: 0" in cluster.run("sdiag"))
+    raw = dict(line.split("|") for line in cluster.run("sacct -XnP -o JobID,JobIDRaw").split())
+    for name in f"{array.id}_1", f"{array.id}_2", f"{mixed.id}+1":
+        shown = wait_for(name, lambda: cluster.run(f"sjoule numa -j {name} --json", check=False))
+        assert json.loads(shown)["job_id"] == int(raw[name])
+    assert "no such job" in cluster.run(f"! sjoule numa -j {array.id}_3 2>&1")
+
+
+@pytest.mark.slow
+def test_a_requeued_job_keeps_its_wish_and_a_profile_of_each_run(cluster):
+    job = Job(cluster, f"""[ "$SLURM_RESTART_COUNT" ] || {{ mark first; sleep 600; }}
+        mark second""", "-w node1 --requeue --numa-sampling=off")
+    job.wait_mark("first")
+    cluster.run(f"scontrol requeue {job.id}")
+    job.wait_mark("second")
+    job.finish()
+    (host,) = report(job)["hosts"]
+    assert shelved(job, 2)[1].endswith(f".{host['start_time']}.profile")
+    assert "--numa-sampling=off" in host["not_sampled"]
 
 
 def test_the_option_is_checked_and_is_for_whole_jobs(cluster):

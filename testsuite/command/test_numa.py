@@ -87,6 +87,19 @@ def test_the_last_record_of_a_partial_chunk_is_dropped(tmp_path, cut):
     assert (host["sampling"]["gaps"], host["sampling"]["damaged"]) == (1, 0)
 
 
+def test_figures_that_rest_on_few_samples_say_so(tmp_path):
+    assert "Only" not in sjoule(*recorded(tmp_path, lost=7)).stdout
+    assert "Only 10% of the samples were kept" in sjoule(*recorded(tmp_path, lost=3060)).stdout
+    text = sjoule(*recorded(tmp_path, [Loads(7, b"a", 0, 0, 2), Loads(7, b"a", 0, 9, 98)])).stdout
+    assert "Only 2% of the samples from memory could be traced" in text
+    assert "2 from memory, 98 more without a node" in text
+
+
+def test_a_process_that_the_recording_lacks(tmp_path):
+    text = sjoule(*recorded(tmp_path), "-p", 999).stdout
+    assert "summary of chosen processes in" in text and "of the processes that -p names" in text
+
+
 def test_rows_can_be_limited(tmp_path):
     arguments = [*recorded(tmp_path), "-n", 2, "-t", 1]
     text, report = sjoule(*arguments).stdout, sjoule_json(*arguments)
@@ -190,7 +203,8 @@ def test_bad_files(tmp_path):
 
 @pytest.mark.parametrize("arguments, cause", [
     ("-i 2000", "-i takes seconds"), ("-i perf.data", "--input"), ("-d nan", "-d takes seconds"),
-    ("-c 0", "-c takes"), ("-p 1,x", "process ids"), ("-j 7_1", "JobIDRaw"),
+    ("-c 0", "-c takes"), ("-p 1,x", "process ids"), ("-j 7_x", "12_3 or 12+1"),
+    ("-j 7.batch", "whole job"), ("4711", "name a job with -j"),
     ("-j 1 true", "choose one"), ("--input a -d 1", "not for --input"),
     ("--json --html", "choose --json or --html"), ("--html out.html", "'> out.html'"),
     ("--package out.tar", "with -o"), ("--method magic", "magic")])

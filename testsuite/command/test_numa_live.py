@@ -3,6 +3,7 @@
 import json
 import mmap
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -108,11 +109,56 @@ def test_process_is_watched_with_its_children_until_it_ends():
     assert (done.returncode, done.stderr) == (1, f"sjoule: there is no process {shell.pid}\n")
 
 
+@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@pytest.mark.parametrize("error, cause", [("EBUSY", "the PMU is busy: another profiler"),
+                                          ("EACCES", "no permission to sample: it takes root"),
+                                          ("EOPNOTSUPP", "the kernel refuses")])
+def test_a_refusal_is_explained_and_placement_remains(faults, error, cause):
+    done = subprocess.run(
+        ["strace", "-o/dev/null", "-e", f"inject=perf_event_open:error={error}",
+         prefix() / "bin/sjoule", *FAULTS, "--json"], capture_output=True, text=True, timeout=60)
+    (host,) = json.loads(done.stdout)["hosts"]
+    assert cause in done.stderr and cause in host["not_sampled"]
+    assert (host["measures"], host["score"]) == ("placement", None)
+    assert sum(node["placed_bytes"] for node in host["nodes"]) > 0
+
+
+def solver(root, **pages):
+    """Process 40, which runs on node 0."""
+    stat = "40 (solver) R" + " 0" * 10 + " 500 0" + " 0" * 23 + " 0 0"
+    counts = " ".join(f"{node}={count}" for node, count in pages.items())
+    if not (root / "proc").exists():
+        write_tree(machine(root), {"/proc/40/stat": stat, "/proc/40/task/40/stat": stat})
+    write_tree(root, {"next": f"7f00 anon={sum(pages.values())} {counts} kernelpagesize_kB=4"})
+    (root / "next").replace(root / "proc/40/numa_maps")
+    return root
+
+
+def test_the_latest_placement_at_the_peak_counts(tmp_path):
+    with start("numa", "--root", solver(tmp_path, N0=1000), "-p", 40, "-i", 0.1) as process:
+        await_interval(process)
+        for pages, seen in ({"N0": 249, "N2": 747}, "25% of"), ({"N2": 100}, "0% of 400 KiB"):
+            solver(tmp_path, **pages)
+            assert any(seen in line for line in iter(process.stdout.readline, ""))
+        process.terminate()
+        assert "25% of 3.89 MiB" in process.stdout.read().split("summary")[1]
+
+
+def test_a_job_in_a_folder_named_by_sluid_is_watched_until_it_ends(tmp_path):
+    job = "sys/fs/cgroup/system.slice/slurmstepd.scope/s8FZ1B2C3D4E00"
+    write_tree(solver(tmp_path), {
+        "proc/self/mounts": "cgroup2 /sys/fs/cgroup cgroup2 rw 0 0",
+        "proc/9/cmdline": "slurmstepd: [42.0]", f"{job}/step_0/slurm/cgroup.procs": "9",
+        f"{job}/step_0/user/task_0/memory.numa_stat": "anon N0=1024 N3=3072",
+        f"{job}/step_0/user/task_0/cgroup.threads": "40"})
+    with start("numa", "--root", tmp_path, "-j", 42, "-i", 0.1) as process:
+        await_interval(process)
+        shutil.rmtree(tmp_path / job)
+        assert "25% of 4.00 KiB" in process.stdout.read().split("summary of job 42")[1]
+
+
 def test_placement_without_a_pmu(tmp_path):
-    root = write_tree(machine(tmp_path), {
-        "/proc/40/stat": "40 (solver) R" + " 0" * 10 + " 500 0" + " 0" * 23 + " 0 0",
-        "/proc/40/task/40/stat": "40 (solver) R" + " 0" * 10 + " 500 0" + " 0" * 23 + " 0 0",
-        "/proc/40/numa_maps": "7f00 default anon=32768 N0=8192 N2=24576 kernelpagesize_kB=4"})
+    root = solver(tmp_path, N0=8192, N2=24576)
     done = sjoule("numa", "--root", root, "-p", 40)
     assert done.returncode == 0 and "--method faults" in done.stderr
     assert "Placement, not traffic: 25% of 128 MiB lies" in done.stdout
@@ -121,5 +167,5 @@ def test_placement_without_a_pmu(tmp_path):
     report = json.loads(sjoule("numa", "--root", root, "--json").stdout)
     (host,) = report["hosts"]
     assert (report["measures"], report["score"], host["local_bytes"]) == ("placement", None, None)
-    assert host["not_sampled"] in done.stderr
+    assert host["not_sampled"] in done.stderr and report["placed_local_share"] is None
     assert [node["placed_bytes"] >> 20 for node in host["nodes"]] == [0, 64, 128, 192]

@@ -235,6 +235,26 @@ TEST(a_stream_is_bounded)
     sj_geometry_destroy(geometry);
 }
 
+TEST(losses_of_other_events_are_not_counted)
+{
+    struct sj_geometry *geometry = sj_geometry_read(request.root, NULL);
+    struct sj_profile *profile = sj_profile_create(geometry);
+    struct sj_stream *stream = sj_stream_create(geometry, NULL);
+    const struct {
+        struct perf_event_header header;
+        uint64_t lost;
+    } record = {{PERF_RECORD_LOST_SAMPLES, 0, sizeof(record)}, 7};
+
+    sj_stream_record(stream, profile, &(struct sj_event){.method = SJ_METHOD_AUTO}, 0, &record,
+                     sizeof(record));
+    sj_stream_record(stream, profile, &(struct sj_event){.method = SJ_METHOD_PEBS}, 0, &record,
+                     sizeof(record));
+    assert_int_equal(profile->counts[SJ_COUNT_LOST], 7);
+    sj_stream_destroy(stream);
+    sj_profile_destroy(profile);
+    sj_geometry_destroy(geometry);
+}
+
 TEST(x86_data_sources)
 {
     assert_int_equal(sj_data_source_level(0x2 | 0x42 << 5 | 3ULL << 33), SJ_LEVEL_CACHE);
@@ -256,6 +276,7 @@ int main(void)
         cmocka_unit_test(a_score_needs_a_scale),
         cmocka_unit_test(a_profile_is_bounded_and_keeps_a_late_heavy_hitter),
         cmocka_unit_test(a_stream_is_bounded),
+        cmocka_unit_test(losses_of_other_events_are_not_counted),
         cmocka_unit_test(x86_data_sources),
     };
 

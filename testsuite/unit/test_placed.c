@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Placement, on made-up machines of four nodes with one CPU each. */
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "numa/job/tasks.h"
+#include "numa/job/lookout.h"
 #include "support/tree.h"
 #include "unit/unit.h"
 
@@ -51,10 +50,18 @@ static void add_task(const char *folder, const char *anonymous, const char *thre
     put(tree_file(&tree, V2 "/%s/cgroup.threads", folder), "%s", threads);
 }
 
+static void place_job(uint32_t job_id)
+{
+    struct sj_cgroup cgroup = sj_job_find(root, job_id);
+    struct sj_job_folder folder = sj_job_folder_of(root, &cgroup);
+
+    assert_true(folder.version);
+    sj_placed_of_tasks(&placed, root, geometry, &folder, NULL, NULL);
+}
+
 static void expect_job(uint32_t job_id, uint64_t local, uint64_t remote)
 {
-    assert_int_equal(sj_placed_of_job(&placed, root, geometry, job_id, NULL), 0);
-    assert_int_equal(placed.has_score, local || remote);
+    place_job(job_id);
     assert_int_equal(placed.local_bytes, local);
     assert_int_equal(placed.remote_bytes, remote);
 }
@@ -90,7 +97,7 @@ TEST(a_container_and_a_task_of_many_threads_are_read)
     }
     add_task("job_5/step_0/user/task_0", "N0=1000", "");
     add_task("job_5/step_0/user/task_0/box", "N0=1000", threads);
-    assert_int_equal(sj_placed_of_job(&placed, root, geometry, 5, NULL), 0);
+    place_job(5);
     assert_near(placed.local_bytes, 500, 5);
 }
 
@@ -101,8 +108,9 @@ TEST(a_job_named_by_sluid_is_found_by_its_stepd)
     put(tree_file(&tree, V2 "/s8FZ1B2C3D4E00/step_0/slurm/cgroup.procs"), "9\n");
     put(tree_file(&tree, "/proc/9/cmdline"), "slurmstepd: [42.0]");
     expect_job(42, 300, 0);
-    assert_int_equal(sj_placed_of_job(&placed, root, geometry, 4, NULL), -1);
-    assert_int_equal(errno, ESRCH);
+    assert_string_equal(sj_job_find(root, 42).path,
+                        "/system.slice/slurmstepd.scope/s8FZ1B2C3D4E00");
+    assert_false(sj_job_find(root, 4).version);
 }
 
 TEST(v1_counts_pages_and_a_step_without_task_groups_is_one_task)
@@ -131,12 +139,30 @@ TEST(the_last_look_at_the_peak_counts)
 {
     struct sj_peak peak = {0};
 
-    sj_peak_note(&peak, &(struct sj_placed){true, 1000, 0, {1000}, {1}});
-    sj_peak_note(&peak, &(struct sj_placed){true, 250, 745, {995}, {1}});
+    sj_peak_note(&peak, &(struct sj_placed){1000, 0, {1000}, {1}});
+    sj_peak_note(&peak, &(struct sj_placed){250, 745, {995}, {1}});
     /* A slow decline is no plateau. */
     for (uint64_t bytes = 980; bytes; bytes -= 10)
-        sj_peak_note(&peak, &(struct sj_placed){true, bytes, 0, {bytes}, {1}});
+        sj_peak_note(&peak, &(struct sj_placed){bytes, 0, {bytes}, {1}});
     assert_int_equal(peak.placed.remote_bytes, 745);
+}
+
+TEST(a_profile_has_the_free_memory_of_the_jobs_peak)
+{
+    struct sj_profile *profile = sj_profile_create(geometry);
+    struct sj_lookout lookout = {.job = {2, V2 "/job_5"}};
+
+    add_thread(10, 0, 1);
+    for (int freed = 0; freed < 2; freed++) {
+        add_task("job_5/step_0/user/task_0", freed ? "N0=10" : "N0=9000", "10\n");
+        put(tree_file(&tree, "/sys/devices/system/node/node0/meminfo"),
+            "Node 0 MemTotal: 10 kB\nNode 0 MemFree: %d kB\n", freed ? 9 : 1);
+        lookout.read_cost_ns = 0;
+        sj_lookout_look(&lookout, root, profile, NULL, NULL);
+    }
+    assert_int_equal(profile->placed_local_bytes, 9000);
+    assert_int_equal(profile->geometry->nodes[0].free_bytes, 1024);
+    sj_profile_destroy(profile);
 }
 
 TEST(a_process_counts_its_anonymous_and_shared_memory)
@@ -153,7 +179,7 @@ TEST(a_process_counts_its_anonymous_and_shared_memory)
     assert_int_equal(sj_placed_of_process(&placed, root, geometry, 11, NULL), -1);
 }
 
-TEST(the_node_sets_its_memory_against_its_busy_cpus)
+TEST(the_node_has_bytes_and_no_score)
 {
     for (int node = 0; node < 4; node++)
         put(tree_file(&tree, "/sys/devices/system/node/node%d/meminfo", node),
@@ -161,8 +187,8 @@ TEST(the_node_sets_its_memory_against_its_busy_cpus)
             node ? 0 : 6, node, node);
     put(tree_file(&tree, "/proc/stat"), "cpu 9 0 0 9\ncpu0 9 0 0 0\ncpu1 0 0 0 9\n");
     assert_int_equal(sj_placed_of_node(&placed, root, geometry, NULL), 0);
-    assert_int_equal(placed.local_bytes, 7 * 1024);
-    assert_int_equal(placed.remote_bytes, 3 * 1024);
+    assert_int_equal(placed.bytes[0], 7 * 1024);
+    assert_int_equal(placed.local_bytes + placed.remote_bytes, 0);
 }
 
 int main(void)
@@ -180,10 +206,11 @@ int main(void)
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(one_node_has_bytes_and_no_score, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_last_look_at_the_peak_counts, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_profile_has_the_free_memory_of_the_jobs_peak, set_up,
+                                        tear_down),
         cmocka_unit_test_setup_teardown(a_process_counts_its_anonymous_and_shared_memory, set_up,
                                         tear_down),
-        cmocka_unit_test_setup_teardown(the_node_sets_its_memory_against_its_busy_cpus, set_up,
-                                        tear_down),
+        cmocka_unit_test_setup_teardown(the_node_has_bytes_and_no_score, set_up, tear_down),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

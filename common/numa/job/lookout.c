@@ -42,8 +42,10 @@ void sj_lookout_look(struct sj_lookout *lookout, const struct sj_root *root,
         return;
     uint64_t before_ns = sj_thread_cpu_ns();
     sj_placed_of_tasks(&placed, root, profile->geometry, &lookout->job, each, arg);
-    sj_peak_note(&lookout->peak, &placed);
-    sj_placed_store(&lookout->peak.placed, profile);
+    if (sj_peak_note(&lookout->peak, &placed)) {
+        sj_placed_store(&placed, profile);
+        sj_geometry_refresh(profile->geometry, root);
+    }
     lookout->read_cost_ns = sj_thread_cpu_ns() - before_ns;
     lookout->read_ns = now_ns;
     lookout->read_bytes = bytes;

@@ -18,13 +18,8 @@ struct sj_lookout {
 /* A step is starting. */
 void sj_lookout_expect(struct sj_lookout *lookout, uint64_t now_ns);
 
-/* Call at due_ns. Keeps the job's peak in the profile. */
+/* Call at due_ns. Keeps the job's peak in the profile, with the nodes' free memory then. */
 void sj_lookout_look(struct sj_lookout *lookout, const struct sj_root *root,
                      struct sj_profile *profile, sj_step_placed_fn each, void *arg);
-
-static inline uint64_t sj_clamp(uint64_t value, uint64_t least, uint64_t most)
-{
-    return sj_min(sj_max(value, least), most);
-}
 
 #endif

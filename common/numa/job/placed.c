@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "machine/cputime.h"
 #include "numa/job/tasks.h"
 
 uint64_t sj_placed_total(const struct sj_placed *placed)
@@ -19,34 +18,27 @@ uint64_t sj_placed_total(const struct sj_placed *placed)
     return total;
 }
 
-/* CPU shares are weighted by memory, as the score is. */
 void sj_placed_add(struct sj_placed *sum, const struct sj_placed *part)
 {
-    double added = (double)sj_placed_total(part), all = added + (double)sj_placed_total(sum);
-
-    sum->has_score |= part->has_score;
     sum->local_bytes += part->local_bytes;
     sum->remote_bytes += part->remote_bytes;
-    for (size_t node = 0; all && node < SJ_MAX_NODES; node++) {
+    for (size_t node = 0; node < SJ_MAX_NODES; node++)
         sum->bytes[node] += part->bytes[node];
-        sum->cpu_share[node] += (part->cpu_share[node] - sum->cpu_share[node]) * added / all;
-    }
 }
 
 void sj_placed_judge(struct sj_placed *task, const struct sj_geometry *geometry)
 {
-    uint64_t total = sj_placed_total(task), local = 0;
+    uint64_t total = sj_placed_total(task);
     double time = 0;
 
     for (size_t node = 0; node < geometry->count; node++)
-        time += task->cpu_share[node];
-    for (size_t node = 0; time && node < geometry->count; node++) {
-        task->cpu_share[node] /= time;
-        local += sj_min(task->bytes[node], (uint64_t)((double)total * task->cpu_share[node] + 0.5));
-    }
-    task->has_score = geometry->count > 1 && total && time;
-    task->local_bytes = task->has_score ? local : 0;
-    task->remote_bytes = task->has_score ? total - local : 0;
+        time += task->cpu_time[node];
+    if (geometry->count == 1 || !time)
+        return;
+    for (size_t node = 0; node < geometry->count; node++)
+        task->local_bytes += sj_min(task->bytes[node],
+                                    (uint64_t)((double)total * task->cpu_time[node] / time + 0.5));
+    task->remote_bytes = total - task->local_bytes;
 }
 
 void sj_placed_store(const struct sj_placed *placed, struct sj_profile *profile)
@@ -85,23 +77,6 @@ static int read_meminfo(const struct sj_root *root, int id, bool alone, uint64_t
     return 0;
 }
 
-static void add_busy_time(struct sj_placed *placed, const struct sj_root *root,
-                          const struct sj_geometry *geometry)
-{
-    struct sj_cputime *cputime = sj_cputime_create(root, NULL);
-    struct sj_cputime_marks *boot = calloc(1, sizeof(*boot));
-    uint64_t busy_ns[SJ_MAX_CPUS];
-
-    for (int cpu = 0; boot && cpu < SJ_MAX_CPUS; cpu++)
-        sj_cpuset_add(&boot->online, cpu);
-    if (cputime && boot && sj_cputime_read(cputime, boot, busy_ns) == 0)
-        for (size_t node = 0; node < geometry->count; node++)
-            SJ_FOR_EACH_CPU (cpu, &geometry->nodes[node].cpus)
-                placed->cpu_share[node] += (double)busy_ns[cpu];
-    free(boot);
-    sj_cputime_destroy(cputime);
-}
-
 int sj_placed_of_node(struct sj_placed *placed, const struct sj_root *root,
                       const struct sj_geometry *geometry, struct sj_error *err)
 {
@@ -111,8 +86,6 @@ int sj_placed_of_node(struct sj_placed *placed, const struct sj_root *root,
         if (read_meminfo(root, id, geometry->count == 1, &placed->bytes[node]) < 0)
             return sj_errprintf(err, "cannot read the meminfo of NUMA node %d: %m", id);
     }
-    add_busy_time(placed, root, geometry);
-    sj_placed_judge(placed, geometry);
     return 0;
 }
 
@@ -163,7 +136,7 @@ int sj_placed_of_process(struct sj_placed *placed, const struct sj_root *root,
     struct sj_names threads = sj_root_list(root, "[0-9]*", "/proc/%d/task", pid);
     for (size_t i = 0; i < threads.count; i++)
         if (sj_is_numbered(threads.names[i], "", &tid))
-            sj_add_thread_time(placed->cpu_share, root, geometry, tid);
+            sj_add_thread_time(placed->cpu_time, root, geometry, tid);
     sj_names_free(&threads);
     sj_placed_judge(placed, geometry);
     return 0;

@@ -2,7 +2,6 @@
 /* Placement from the cgroups of a job's tasks. */
 #include "numa/job/tasks.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -124,7 +123,7 @@ static bool read_threads(struct sj_placed *task, const struct walk *walk, const 
     bool found = false;
 
     for (size_t i = 0, count = list_threads(tids, walk, folder); i < count; i++)
-        found |= sj_add_thread_time(task->cpu_share, walk->root, walk->geometry, tids[i]);
+        found |= sj_add_thread_time(task->cpu_time, walk->root, walk->geometry, tids[i]);
     if (found || !depth)
         return found;
     struct sj_names names = sj_root_list(walk->root, "*", "%s", folder);
@@ -144,9 +143,8 @@ static bool add_task(struct sj_placed *sum, const struct walk *walk, const char 
 
     if (!read_memory(&task, walk, folder))
         return false;
-    if (walk->geometry->count == 1)
-        task.cpu_share[0] = 1;
-    else if (!sj_placed_total(&task) || !read_threads(&task, walk, folder, MAX_NESTING))
+    if (walk->geometry->count > 1 &&
+        (!sj_placed_total(&task) || !read_threads(&task, walk, folder, MAX_NESTING)))
         return true;
     sj_placed_judge(&task, walk->geometry);
     sj_placed_add(sum, &task);
@@ -200,13 +198,15 @@ uint64_t sj_job_resident_bytes(const struct sj_root *root, const struct sj_geome
 
 /* The latest look at the peak counts, not the first: a program that fills its memory from one
  * thread looks all local until its other threads have run. */
-void sj_peak_note(struct sj_peak *peak, const struct sj_placed *now)
+bool sj_peak_note(struct sj_peak *peak, const struct sj_placed *now)
 {
     uint64_t bytes = sj_placed_total(now);
 
     peak->bytes = sj_max(peak->bytes, bytes);
-    if (bytes && bytes >= peak->bytes - peak->bytes / SJ_PLATEAU)
-        peak->placed = *now;
+    if (!bytes || bytes < peak->bytes - peak->bytes / SJ_PLATEAU)
+        return false;
+    peak->placed = *now;
+    return true;
 }
 
 struct sj_job_folder sj_job_folder_of(const struct sj_root *root, const struct sj_cgroup *job)
@@ -265,20 +265,16 @@ static bool find_job(struct sj_job_folder *job, const struct sj_root *root, uint
     return found;
 }
 
-int sj_placed_of_job(struct sj_placed *placed, const struct sj_root *root,
-                     const struct sj_geometry *geometry, uint32_t job_id, struct sj_error *err)
+struct sj_cgroup sj_job_find(const struct sj_root *root, uint32_t job_id)
 {
-    struct sj_job_folder job;
-    bool found = false;
-
-    for (uint8_t version = 1; !found && version <= 2; version++) {
-        job = sj_job_folder_of(root, &(struct sj_cgroup){.version = version});
-        found = job.version && find_job(&job, root, job_id, MAX_JOB_DEPTH);
+    for (uint8_t version = 1; version <= 2; version++) {
+        struct sj_cgroup cgroup = {.version = version};
+        struct sj_job_folder folder = sj_job_folder_of(root, &cgroup);
+        size_t top = strlen(folder.path);
+        if (folder.version && find_job(&folder, root, job_id, MAX_JOB_DEPTH)) {
+            snprintf(cgroup.path, sizeof(cgroup.path), "%s", folder.path + top);
+            return cgroup;
+        }
     }
-    if (!found) {
-        errno = ESRCH;
-        return sj_errprintf(err, "job %u has no memory cgroup on this node", job_id);
-    }
-    sj_placed_of_tasks(placed, root, geometry, &job, NULL, NULL);
-    return 0;
+    return (struct sj_cgroup){0};
 }

@@ -13,6 +13,10 @@ struct sj_job_folder {
     char path[512];
 };
 
+/* The group of a job that runs on this node, from outside it. Its version is 0 if the job has none
+ * in the memory hierarchy. */
+struct sj_cgroup sj_job_find(const struct sj_root *root, uint32_t job_id);
+
 /* Its version is 0 if there is none. */
 struct sj_job_folder sj_job_folder_of(const struct sj_root *root, const struct sj_cgroup *job);
 
@@ -37,7 +41,8 @@ struct sj_peak {
     struct sj_placed placed;
 };
 
-void sj_peak_note(struct sj_peak *peak, const struct sj_placed *now);
+/* True if `now` is taken as the peak. */
+bool sj_peak_note(struct sj_peak *peak, const struct sj_placed *now);
 
 /* Add each " N2=5" of a line, times `unit`, to its node. */
 void sj_add_node_counts(uint64_t *counts, const struct sj_geometry *geometry, const char *line,

@@ -12,6 +12,8 @@ sjoule_SOURCES += \
 	contrib/sjoule/numa/numa.c \
 	contrib/sjoule/numa/package.c \
 	contrib/sjoule/numa/package.h \
+	contrib/sjoule/numa/raw_id.c \
+	contrib/sjoule/numa/raw_id.h \
 	contrib/sjoule/numa/remarks.c \
 	contrib/sjoule/numa/remarks.h \
 	contrib/sjoule/numa/report.c \

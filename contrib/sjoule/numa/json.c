@@ -202,8 +202,7 @@ static json_t *placement_json(const struct sj_profile *profile)
                      json_figure(share));
 }
 
-static json_t *host_json(const struct numa_report *report, const struct sj_profile *profile,
-                         struct numa_top top)
+static json_t *host_json(const struct sj_profile *profile, struct numa_top top)
 {
     const bool *overflowed = profile->overflowed;
     json_t *host = json_pack(
@@ -213,7 +212,7 @@ static json_t *host_json(const struct numa_report *report, const struct sj_profi
         json_figure((struct sj_maybe){profile->duration_ns, (double)profile->duration_ns / 1e9}),
         "not_sampled", json_text_or_null(profile->unsampled), "partial",
         json_text_or_null(profile->partial), "advice",
-        json_text_or_null(advice_remark(report, profile).text));
+        json_text_or_null(advice_remark(profile).text));
 
     json_object_update_new(with_tally(host, profile, &profile->total),
                            json_pack("{so so sb so so so so}", "sampling", counts_json(profile),
@@ -237,7 +236,7 @@ json_t *numa_json(const struct numa_report *report, struct numa_top top)
         top = numa_top_or_few(top);
     for (size_t i = 0; i < report->count; i++) {
         add_processes(processes, report->profiles[i], top);
-        json_array_append_new(hosts, host_json(report, report->profiles[i], top));
+        json_array_append_new(hosts, host_json(report->profiles[i], top));
     }
     return json_pack("{si so so so ss sb so so so so so so}", "version", JSON_VERSION, "subject",
                      json_text(report->subject), "job_id", number_if(job_id, job_id), "method",

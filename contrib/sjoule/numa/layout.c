@@ -111,11 +111,12 @@ static void say_when(const struct layout *layout, const struct sj_profile *profi
 
 static void show_remarks(const struct layout *layout, const struct sj_profile *profile)
 {
-    struct words advice = advice_remark(layout->report, profile);
+    struct words advice = advice_remark(profile);
 
     if (*profile->partial)
         say(layout, WARNING, words_of("Partial: %s", profile->partial).text);
     say(layout, WARNING, no_score_remark(profile).text);
+    say(layout, WARNING, coverage_remark(profile).text);
     if (*advice.text)
         say(layout, WARNING, words_of("Advice: %s", advice.text).text);
     say_when(layout, profile);

@@ -15,6 +15,7 @@
 #include "sjoule/capture/unpack.h"
 #include "sjoule/command.h"
 #include "sjoule/numa/package.h"
+#include "sjoule/numa/raw_id.h"
 #include "sjoule/numa/session.h"
 #include "sjoule/numa/signals.h"
 #include "sjoule/numa/stored.h"
@@ -109,7 +110,7 @@ static void name_subject(struct numa_report *report, const struct numa_request *
     if (!out)
         return;
     if (request->job_id)
-        fprintf(out, "job %u", request->job_id);
+        fprintf(out, "job %s on this node", request->job_text);
     else if (!request->npids && !request->command)
         fputs("the whole node", out);
     for (size_t i = 0; i < request->npids; i++)
@@ -159,6 +160,9 @@ static int show_job(struct errand *errand)
 {
     struct sj_options options;
 
+    if (!(errand->request.job_id = raw_id_of(&errand->request.job, &errand->err)))
+        return complain("cannot tell the raw id of job %s, which -j also takes (squeue -o %%A): %s",
+                        errand->request.job_text, errand->err.text);
     if (errand->request.asks_to_sample)
         return watch_live(errand, "; without -d, -i, -c and --method its kept profiles are shown");
     if (load_options(&options, errand->request.conf) < 0)
@@ -187,7 +191,7 @@ static int run(struct errand *errand)
         return complain("%s", errand->err.text);
     if (request->input)
         return deliver(errand);
-    return request->job_id ? show_job(errand) : watch_live(errand, "");
+    return request->job_text ? show_job(errand) : watch_live(errand, "");
 }
 
 int cmd_numa(int argc, char **argv)

@@ -47,9 +47,9 @@ static int put_text(struct archive *tar, const char *name, const char *text)
 
 static int put_report(struct archive *tar, const struct numa_report *report)
 {
-    json_t *manifest = json_pack("{ss si so sb sI}", "format", FORMAT, "version", FORMAT_VERSION,
-                                 "subject", json_text(report->subject), "whole_node",
-                                 report->is_whole_node, "profiles", (json_int_t)report->count);
+    json_t *manifest =
+        json_pack("{ss si so sI}", "format", FORMAT, "version", FORMAT_VERSION, "subject",
+                  json_text(report->subject), "profiles", (json_int_t)report->count);
     char *text = json_dumps(manifest, JSON_INDENT(2));
     int result = put_text(tar, MANIFEST, text);
 
@@ -106,20 +106,19 @@ static int take_manifest(struct reader *reader, const void *data, size_t size)
     json_t *manifest = json_loadb(data, size, 0, NULL);
     json_int_t version = json_integer_value(json_object_get(manifest, "version"));
     const char *format = json_string_value(json_object_get(manifest, "format")), *subject;
-    int whole_node, result = 0;
+    int result = 0;
 
     if (!format || strcmp(format, FORMAT) != 0) {
         result = sj_errprintf(reader->err, "its " MANIFEST " is not that of a sjoule package");
     } else if (version > FORMAT_VERSION) {
         result = sj_errprintf(reader->err, "a package of version %lld needs a newer sjoule",
                               (long long)version);
-    } else if (json_unpack(manifest, "{ss sb sI}", "subject", &subject, "whole_node", &whole_node,
-                           "profiles", &reader->profiles) < 0 ||
+    } else if (json_unpack(manifest, "{ss sI}", "subject", &subject, "profiles",
+                           &reader->profiles) < 0 ||
                version < 1 || reader->profiles < 1) {
         result = sj_errprintf(reader->err, "the package's " MANIFEST " is damaged");
     } else {
         snprintf(reader->report->subject, sizeof(reader->report->subject), "%s", subject);
-        reader->report->is_whole_node = whole_node;
     }
     json_decref(manifest);
     return result;

@@ -14,19 +14,22 @@ struct words method_remark(const struct sj_profile *profile)
     if (profile->method == SJ_METHOD_AUTO)
         return words_of("Memory accesses were not sampled%s%s", *profile->unsampled ? ": " : ".",
                         profile->unsampled);
+    struct words period = words_of(" (period %" PRIu64 "%s)", profile->period,
+                                   profile->multiplexed ? ", scaled up for a shared counter" : "");
+    if (!profile->period)
+        *period.text = '\0';
     if (is_first_touch(profile))
         return words_of("First touch, not traffic: figures count pages, each when a fault put it "
-                        "in place (period %" PRIu64 ").",
-                        profile->period);
-    return words_of("Memory traffic, estimated from %s samples (period %" PRIu64 "%s).",
-                    names[profile->method], profile->period,
-                    profile->multiplexed ? ", scaled up for a shared counter" : "");
+                        "in place%s.",
+                        period.text);
+    return words_of("Memory traffic, estimated from %s samples%s.", names[profile->method],
+                    period.text);
 }
 
 struct words samples_remark(const struct sj_profile *profile)
 {
     static const char *const names[SJ_COUNTS] = {
-        [SJ_COUNT_UNRESOLVED] = "without a node",
+        [SJ_COUNT_UNRESOLVED] = "more without a node",
         [SJ_COUNT_LOST] = "lost",
         [SJ_COUNT_GAPS] = "gaps in sampling",
         [SJ_COUNT_COLLISIONS] = "buffers with collisions",
@@ -43,6 +46,25 @@ struct words samples_remark(const struct sj_profile *profile)
             words =
                 words_of("%s, %" PRIu64 " %s", words.text, profile->counts[count], names[count]);
     return words_of("%s.", words.text);
+}
+
+struct words coverage_remark(const struct sj_profile *profile)
+{
+    const uint64_t *counts = profile->counts;
+    double samples = (double)profile->total.samples, seen = (double)counts[SJ_COUNT_SEEN];
+
+    if (!samples)
+        return (struct words){""};
+    if (counts[SJ_COUNT_UNRESOLVED] > profile->total.samples)
+        return words_of("Only %.2g%% of the samples from memory could be traced to a node.",
+                        100 * samples / (samples + (double)counts[SJ_COUNT_UNRESOLVED]));
+    if (counts[SJ_COUNT_LOST] > counts[SJ_COUNT_SEEN])
+        return words_of("Only %.2g%% of the samples were kept: sample with a longer period (-c).",
+                        100 * seen / (seen + (double)counts[SJ_COUNT_LOST]));
+    if (!sj_profile_rows(profile, SJ_LIST_PROCESSES))
+        return words_of("No sample names its thread, so there are no processes or areas: record "
+                        "with --switch-events.");
+    return (struct words){""};
 }
 
 struct words no_score_remark(const struct sj_profile *profile)
@@ -91,7 +113,8 @@ struct words placement_remark(const struct sj_profile *profile)
     if (!share.known)
         return words_of("Placement, not traffic: %s of memory%s.",
                         size_words(placed_total(profile)).text,
-                        profile->geometry->count == 1 ? ", on the only NUMA node" : "");
+                        profile->geometry->count == 1 ? ", on the only NUMA node"
+                                                      : "; -j or -p tells how much of it is local");
     return words_of("Placement, not traffic: %.0f%% of %s lies where its threads run.",
                     100 * share.value, size_words(placed_total(profile)).text);
 }
@@ -137,7 +160,7 @@ static uint64_t remote_bytes(const struct sj_actor *process)
     return process->tally.bytes[SJ_REACH_DIE] + process->tally.bytes[SJ_REACH_SOCKET];
 }
 
-struct words advice_remark(const struct numa_report *report, const struct sj_profile *profile)
+struct words advice_remark(const struct sj_profile *profile)
 {
     const struct sj_actor *worst = NULL;
     struct sj_maybe placed = placed_share_of(profile);
@@ -153,9 +176,8 @@ struct words advice_remark(const struct numa_report *report, const struct sj_pro
     if (worst && remote_share_of(&profile->total).value >= 0.1)
         return advise_process(profile, worst);
     size_t most = heaviest_of(profile->node_placed_bytes, profile->geometry->count);
-    if (sj_profile_has_traffic(profile) || report->is_whole_node || !placed.known ||
-        placed.value > 0.5 || profile->placed_remote_bytes < 16 << 20 ||
-        profile->geometry->nodes[most].socket < 0)
+    if (sj_profile_has_traffic(profile) || !placed.known || placed.value > 0.5 ||
+        profile->placed_remote_bytes < 16 << 20 || profile->geometry->nodes[most].socket < 0)
         return (struct words){""};
     return words_of("%.0f%% of the memory lies away from its threads, and node %d holds the most: "
                     "bind both to the same nodes (srun --cpu-bind=cores --mem-bind=local, or "

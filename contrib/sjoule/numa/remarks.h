@@ -11,12 +11,15 @@ struct words method_remark(const struct sj_profile *profile);
 /* How many samples there are, and how many were lost. */
 struct words samples_remark(const struct sj_profile *profile);
 
+/* That the figures rest on few of the samples. */
+struct words coverage_remark(const struct sj_profile *profile);
+
 /* Why a profile that was sampled has no score. */
 struct words no_score_remark(const struct sj_profile *profile);
 
 struct words placement_remark(const struct sj_profile *profile);
 
 /* What to change, where the cause of remote accesses is plain. */
-struct words advice_remark(const struct numa_report *report, const struct sj_profile *profile);
+struct words advice_remark(const struct sj_profile *profile);
 
 #endif

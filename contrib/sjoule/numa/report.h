@@ -15,7 +15,6 @@
 /* Zeroed is empty. */
 struct numa_report {
     char subject[160]; /* such as "job 12"; any bytes */
-    bool is_whole_node;
     size_t count;
     struct sj_profile **profiles;
     uint64_t bytes;

@@ -20,7 +20,7 @@ static const char usage[] =
     "Usage: sjoule numa [OPTION]... [[--] COMMAND [ARGUMENT]...]\n\n"
     "Show which NUMA nodes' CPUs use which nodes' memory: on this whole node, or for a job,\n"
     "some processes, a command or a recording. Ctrl+C stops and reports; Ctrl+\\ cancels.\n\n"
-    "  -j, --job ID            a running or finished job\n"
+    "  -j, --job ID            a running or finished job: 12, 12_3 or 12+1\n"
     "  -p, --pid PID[,PID]     these processes, with their threads and children\n"
     "      --input FILE        a perf.data, a package or a job's kept profile\n"
     "      --node NODE         only this node of a job or a package\n\n"
@@ -96,6 +96,17 @@ static int take_seconds(uint64_t *ns, int flag, int most, struct sj_error *err)
     return 0;
 }
 
+static int take_job(struct numa_request *request, struct sj_error *err)
+{
+    if (!job_id_parse(&request->job, optarg))
+        return sj_errprintf(err, "-j takes a job id, such as 12, 12_3 or 12+1, not '%s'", optarg);
+    if (*request->job.step)
+        return sj_errprintf(
+            err, "a profile is of a whole job; 'sjoule job %s' shows a step's totals", optarg);
+    request->job_text = optarg;
+    return 0;
+}
+
 static int add_pid(struct numa_request *request, int pid, struct sj_error *err)
 {
     for (size_t i = 0; i < request->npids; i++)
@@ -138,9 +149,7 @@ static int take_flag(struct numa_request *request, int flag, struct sj_error *er
     request->asks_to_sample |= flag == 'd' || flag == 'i' || flag == 'c' || flag == METHOD;
     switch (flag) {
     case 'j':
-        if (take_number(&request->job_id, flag, 1, UINT32_MAX, err) < 0)
-            return sj_errprintf(err, "-j takes a job's number, sacct's JobIDRaw, not '%s'", optarg);
-        return 0;
+        return take_job(request, err);
     case 'p':
         return take_pids(request, err);
     case 'd':
@@ -185,9 +194,12 @@ static int take_flag(struct numa_request *request, int flag, struct sj_error *er
     }
 }
 
-/* A file's name that was meant for an option would otherwise be run. */
+/* What was meant for an option would otherwise be run. */
 static int check_command(const char *name, struct sj_error *err)
 {
+    if (job_id_parse(&(struct job_id){0}, name))
+        return sj_errprintf(err, "'%s' is no command: name a job with -j, or a process with -p",
+                            name);
     if (!fnmatch("*.html", name, FNM_CASEFOLD) || !fnmatch("*.json", name, FNM_CASEFOLD))
         return sj_errprintf(err, "--html and --json print to standard output: use '> %s'", name);
     if (!fnmatch("*.tar", name, FNM_CASEFOLD) || !fnmatch("*perf.data", name, 0))
@@ -200,11 +212,11 @@ static int check(const struct numa_request *request, struct sj_error *err)
 {
     if (request->command && check_command(request->command[0], err) < 0)
         return -1;
-    if (!!request->job_id + !!request->command + (request->npids || request->input) > 1)
+    if (!!request->job_text + !!request->command + (request->npids || request->input) > 1)
         return sj_errprintf(err, "choose one of -j, -p, --input and a command");
     if (request->input && request->asks_to_sample)
         return sj_errprintf(err, "-d, -i, -c and --method are for sampling, not for --input");
-    if (request->node && !request->input && (!request->job_id || request->asks_to_sample))
+    if (request->node && !request->input && (!request->job_text || request->asks_to_sample))
         return sj_errprintf(err, "--node chooses among the stored profiles of -j or --input");
     return 0;
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/options.h"
+#include "sjoule/job/choice.h"
 #include "sjoule/numa/report.h"
 
 #define NUMA_MAX_PIDS 1024
@@ -18,7 +19,9 @@ enum numa_format {
 
 /* Zero or NULL where an option without a default was not given. */
 struct numa_request {
-    uint32_t job_id;
+    const char *job_text;
+    struct job_id job;
+    uint32_t job_id; /* the raw one, once the caller has found it */
     size_t npids;
     int pids[NUMA_MAX_PIDS];
     char **command;

@@ -28,7 +28,7 @@ struct session {
     struct sj_cputime *cputime; /* does the sampler's part without one */
     struct sj_cputime_marks marks;
     struct sj_profile *total, *interval;
-    uint64_t peak_bytes; /* of the interval */
+    struct sj_peak total_peak, interval_peak;
     uint64_t began_ns, look_ns, end_ns;
     uint64_t looked_ns; /* CPU time spent on placement */
     enum verdict verdict;
@@ -55,10 +55,10 @@ static void look_at_placement(struct session *session)
     uint64_t before_ns = sj_thread_cpu_ns();
     struct sj_placed placed;
 
-    if (target_place(&session->target, &placed, NULL) == 0 &&
-        sj_placed_total(&placed) >= session->peak_bytes) {
-        session->peak_bytes = sj_placed_total(&placed);
-        sj_placed_store(&placed, session->interval);
+    if (target_place(&session->target, &placed, NULL) == 0) {
+        sj_peak_note(&session->total_peak, &placed);
+        sj_peak_note(&session->interval_peak, &placed);
+        sj_placed_store(&session->interval_peak.placed, session->interval);
     }
     uint64_t now_ns = sj_now_ns();
     uint64_t pause_ns = sj_min(20 * SJ_MS + (now_ns - session->began_ns) / 4, SJ_SECOND);
@@ -132,7 +132,7 @@ static int close_interval(struct session *session, unsigned number, struct sj_er
     int result = sj_profile_merge(session->total, profile, err);
     sj_profile_destroy(profile);
     session->interval = new_profile(session);
-    session->peak_bytes = 0;
+    session->interval_peak = (struct sj_peak){0};
     return result;
 }
 
@@ -160,6 +160,7 @@ static int watch(struct session *session, struct sj_error *err)
             return -1;
     }
     memcpy(session->total->unsampled, session->unsampled.text, sizeof(session->total->unsampled));
+    sj_placed_store(&session->total_peak.placed, session->total);
     sj_geometry_refresh(session->total->geometry, session->target.root);
     return 0;
 }
@@ -203,7 +204,7 @@ static int begin(struct session *session, struct sj_error *err)
 {
     const struct numa_request *request = session->request;
 
-    if (target_check(&session->target, err) < 0 || begin_sampling(session, err) < 0)
+    if (target_find(&session->target, err) < 0 || begin_sampling(session, err) < 0)
         return -1;
     if (session->child && child_release(session->child) < 0)
         return sj_errprintf(err, "cannot run %s: %m", request->command[0]);
@@ -226,13 +227,16 @@ int session_run(struct numa_report *report, const struct numa_request *request,
     struct session session = {
         .request = request,
         .report = report,
-        .target = {root, geometry, request->job_id, child ? &child->pid : request->pids,
-                   child ? 1 : request->npids, child != NULL},
+        .target = {.root = root,
+                   .geometry = geometry,
+                   .job_id = request->job_id,
+                   .pids = child ? &child->pid : request->pids,
+                   .npids = child ? 1 : request->npids,
+                   .is_command = child != NULL},
         .child = child,
         .signals = signals,
     };
 
-    report->is_whole_node = target_is_node(&session.target);
     int result = geometry && begin(&session, err) == 0 ? watch(&session, err) : -1;
     int cause = errno;
     if (result == 0)

@@ -37,6 +37,19 @@ struct sj_profile *numa_profile_read(int fd, struct sj_error *err)
     return profile;
 }
 
+static struct sj_profile *read_recording(const struct numa_request *request,
+                                         const struct sj_root *root, struct sj_error *err)
+{
+    struct sj_perfdata_request wanted = {request->root ? root : NULL, request->pids,
+                                         request->npids};
+    struct sj_profile *profile = sj_perfdata_read(request->input, &wanted, err);
+
+    if (profile && request->npids && !profile->total.samples && !*profile->unsampled)
+        snprintf(profile->unsampled, sizeof(profile->unsampled),
+                 "the recording has no sample from memory of the processes that -p names");
+    return profile;
+}
+
 static int read_file(struct numa_report *report, const struct numa_request *request,
                      const struct sj_root *root, FILE *file, struct sj_error *err)
 {
@@ -49,9 +62,7 @@ static int read_file(struct numa_report *report, const struct numa_request *requ
     if (pread(fileno(file), head, sizeof(head), 0) <= 0)
         return sj_errprintf(err, status.st_size ? "%m" : "the file is empty");
     if (sj_perfdata_is(head, sizeof(head))) {
-        struct sj_perfdata_request wanted = {request->root ? root : NULL, request->pids,
-                                             request->npids};
-        profile = sj_perfdata_read(request->input, &wanted, err);
+        profile = read_recording(request, root, err);
     } else if (request->npids) {
         return sj_errprintf(err, "-p chooses among the processes of a perf.data, and this is none");
     } else if (sj_profile_is_stored(head, sizeof(head))) {
@@ -80,7 +91,8 @@ int read_input(struct numa_report *report, const struct numa_request *request,
         sj_close(fd);
         return sj_errprintf(err, "%s: %m", request->input);
     }
-    snprintf(report->subject, sizeof(report->subject), "%s", request->input);
+    snprintf(report->subject, sizeof(report->subject), "%s%s",
+             request->npids ? "chosen processes in " : "", request->input);
     int result = read_file(report, request, root, file, &cause);
     fclose(file);
     if (result < 0 || (request->node && numa_report_keep(report, request->node, &cause) < 0))
@@ -145,7 +157,8 @@ int read_job(struct numa_report *report, const struct numa_request *request,
     for (size_t i = 0; i < list.count; i++)
         latest = list.items[i].began > latest ? list.items[i].began : latest;
     sj_kept_choose_run(&list, latest - RUN_START_SECONDS, latest);
-    snprintf(report->subject, sizeof(report->subject), "job %u", request->job_id);
+    snprintf(report->subject, sizeof(report->subject), "job %s%s", request->job_text,
+             *directory ? "" : " on this node");
     int result = read_run(report, &list, request->node, root, latest, err);
     sj_kept_list_free(&list);
     return result;

@@ -69,27 +69,23 @@ static bool is_alive(const struct sj_root *root, int pid)
     return has_others;
 }
 
-static int is_in_job(void *arg, int pid)
+static bool is_in_job(const struct target *target, int pid)
 {
-    const struct target *target = arg;
     struct sj_membership membership;
-    char part[24];
 
-    if (sj_membership_read(&membership, target->root, pid) < 0)
-        return -1;
-    snprintf(part, sizeof(part), "/job_%u/", target->job_id);
-    return strstr(membership.text, part) != NULL;
+    return sj_membership_read(&membership, target->root, pid) == 0 &&
+           sj_membership_has(&membership, &target->cgroup);
 }
 
 /* Those whose memory the caller may look at, which leaves out slurmstepd. */
-static struct pids own_processes_of_job(struct target *target)
+static struct pids own_processes_of_job(const struct target *target)
 {
     struct sj_names names = sj_root_list(target->root, "[0-9]*", "/proc");
     struct pids pids = {0};
     int pid, fd;
 
     for (size_t i = 0; i < names.count; i++) {
-        if (sj_is_numbered(names.names[i], "", &pid) && is_in_job(target, pid) > 0 &&
+        if (sj_is_numbered(names.names[i], "", &pid) && is_in_job(target, pid) &&
             (fd = sj_root_open(target->root, "/proc/%d/maps", pid)) >= 0) {
             sj_close(fd);
             add_pid(&pids, pid);
@@ -99,11 +95,16 @@ static struct pids own_processes_of_job(struct target *target)
     return pids;
 }
 
-int target_check(const struct target *target, struct sj_error *err)
+int target_find(struct target *target, struct sj_error *err)
 {
-    if (target->job_id && target_has_ended(target)) {
+    if (target->job_id) {
+        target->cgroup = sj_job_find(target->root, target->job_id);
+        target->folder = sj_job_folder_of(target->root, &target->cgroup);
+    }
+    if (target->job_id && !target->cgroup.version) {
         errno = ESRCH;
-        return sj_errprintf(err, "job %u does not run on this node", target->job_id);
+        return sj_errprintf(err, "job %u does not run in a memory cgroup on this node",
+                            target->job_id);
     }
     for (size_t i = 0; !target->is_command && i < target->npids; i++) {
         if (!is_alive(target->root, target->pids[i])) {
@@ -116,17 +117,15 @@ int target_check(const struct target *target, struct sj_error *err)
 
 bool target_has_ended(const struct target *target)
 {
-    struct sj_placed placed;
-
     if (target->job_id)
-        return target_place(target, &placed, NULL) < 0 && errno == ESRCH;
+        return !sj_root_exists(target->root, "%s", target->folder.path);
     for (size_t i = 0; i < target->npids; i++)
         if (is_alive(target->root, target->pids[i]))
             return false;
     return target->npids;
 }
 
-struct sj_live *target_sample(struct target *target, enum sj_method method, uint32_t period,
+struct sj_live *target_sample(const struct target *target, enum sj_method method, uint32_t period,
                               struct sj_error *err)
 {
     struct sj_live_request request = {
@@ -141,8 +140,7 @@ struct sj_live *target_sample(struct target *target, enum sj_method method, uint
         request.pids = own.items;
         request.npids = own.count;
     } else if (target->job_id) {
-        request.wants = is_in_job;
-        request.arg = target;
+        request.cgroup = &target->cgroup;
     }
     struct sj_live *live = sj_live_open(target->root, &request, err);
     free(own.items);
@@ -155,8 +153,10 @@ int target_place(const struct target *target, struct sj_placed *placed, struct s
     struct sj_placed part;
     int result = -1;
 
-    if (target->job_id)
-        return sj_placed_of_job(placed, target->root, target->geometry, target->job_id, err);
+    if (target->job_id) {
+        sj_placed_of_tasks(placed, target->root, target->geometry, &target->folder, NULL, NULL);
+        return 0;
+    }
     if (!target->npids)
         return sj_placed_of_node(placed, target->root, target->geometry, err);
     *placed = (struct sj_placed){0};

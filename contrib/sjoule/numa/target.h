@@ -3,7 +3,7 @@
 #ifndef SJOULE_SJOULE_NUMA_TARGET_H
 #define SJOULE_SJOULE_NUMA_TARGET_H
 
-#include "numa/job/placed.h"
+#include "numa/job/tasks.h"
 #include "numa/live/sampler.h"
 #include "sjoule/numa/request.h"
 
@@ -13,20 +13,16 @@ struct target {
     uint32_t job_id;
     const int *pids;
     size_t npids;
-    bool is_command; /* pids[0] waits to exec */
+    bool is_command;         /* pids[0] waits to exec */
+    struct sj_cgroup cgroup; /* the job's, from target_find() */
+    struct sj_job_folder folder;
 };
 
-static inline bool target_is_node(const struct target *target)
-{
-    return !target->job_id && !target->npids;
-}
-
 /* Fails with ESRCH if the job or one of the processes is not here. */
-int target_check(const struct target *target, struct sj_error *err);
+int target_find(struct target *target, struct sj_error *err);
 bool target_has_ended(const struct target *target);
 
-/* The target must outlive the sampler. */
-struct sj_live *target_sample(struct target *target, enum sj_method method, uint32_t period,
+struct sj_live *target_sample(const struct target *target, enum sj_method method, uint32_t period,
                               struct sj_error *err);
 
 int target_place(const struct target *target, struct sj_placed *placed, struct sj_error *err);
