@@ -140,7 +140,8 @@ static void staff(struct sj_sampler *sampler)
     }
 }
 
-static void read_next(struct sj_sampler *sampler, struct lane *lane)
+/* Returns when the read ended, which saves the next one a look at the clock. */
+static uint64_t read_next(struct sj_sampler *sampler, struct lane *lane, uint64_t now_ns)
 {
     while (!sampler->cells[lane->next].wanted ||
            &sampler->lanes[sampler->cells[lane->next].lane] != lane)
@@ -150,7 +151,7 @@ static void read_next(struct sj_sampler *sampler, struct lane *lane)
     struct sj_reading reading = {0};
 
     cell->wanted = false;
-    cell->began_ns = sj_now_ns();
+    cell->began_ns = now_ns;
     lane->wanted--;
     sampler->idle--;
     if (cell->sluggish)
@@ -167,6 +168,7 @@ static void read_next(struct sj_sampler *sampler, struct lane *lane)
     if (cell->awaited && --sampler->lanes[cell->lane].awaited == 0)
         pthread_cond_broadcast(&sampler->done);
     cell->awaited = false;
+    return reading.at_ns;
 }
 
 static void *work(void *arg)
@@ -174,12 +176,14 @@ static void *work(void *arg)
     struct sj_sampler *sampler = arg;
 
     pthread_mutex_lock(&sampler->lock);
-    while (!sampler->closing) {
+    for (uint64_t now_ns = sj_now_ns(); !sampler->closing;) {
         struct lane *lane = first_wanted(sampler);
-        if (lane)
-            read_next(sampler, lane);
-        else
+        if (lane) {
+            now_ns = read_next(sampler, lane, now_ns);
+        } else {
             pthread_cond_wait(&sampler->work, &sampler->lock);
+            now_ns = sj_now_ns();
+        }
     }
     bool last = --sampler->workers == 0 && sampler->abandoned;
     pthread_cond_broadcast(&sampler->done);

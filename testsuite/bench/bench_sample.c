@@ -12,7 +12,7 @@
 
 #define NPUS 8
 #define SENSORS (2 + CROWD_CORES + NPUS)
-#define FILES (SENSORS + NPUS) /* an NPU has a temperature too */
+#define FILES (SENSORS + 2 * NPUS) /* an NPU has a temperature and a power state too */
 #define ROUNDS 31
 #define SAMPLES 100 /* in a round */
 #define SCRAPES 4
@@ -40,11 +40,12 @@ static double sample_us(const struct sj_sensors *sensors)
 
 static void open_bare(int fds[FILES], const struct tree *tree)
 {
-    char pattern[256];
+    char pattern[512];
     glob_t found;
 
     snprintf(pattern, sizeof(pattern),
-             "%s/sys/class/*/*/{energy_uj,energy*_input,power*_average,temp*_input}", tree->path);
+             "%s/sys/{class/*/*/{energy_uj,energy*_input,power*_average,temp*_input},"
+             "bus/pci/devices/*/power/runtime_status}", tree->path);
     if (glob(pattern, GLOB_BRACE, NULL, &found) || found.gl_pathc != FILES)
         errx(1, "the tree does not have %d files", FILES);
     for (int i = 0; i < FILES; i++)

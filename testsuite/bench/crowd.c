@@ -14,6 +14,8 @@ static void add_npu(const struct tree *tree, int number)
 
     put(tree_file(tree, "/sys/class/rngd_mgmt/rngd!npu%dmgmt/busname", number), "0000:%02x:00.0\n",
         number + 1);
+    put(tree_file(tree, "/sys/bus/pci/devices/0000:%02x:00.0/power/runtime_status", number + 1),
+        "active\n");
     snprintf(folder, sizeof(folder), "/sys/bus/pci/devices/0000:%02x:00.0/hwmon/hwmon%d",
              number + 1, number + 1);
     put(tree_file(tree, "%s/name", folder), "rngd%d\n", number);
