@@ -85,6 +85,17 @@ def record(path: Path, work: Sequence[Loads], lost: int = 0, cut: int = 0) -> Pa
         data += _record(71, struct.pack("<QQQIiII", 64 * len(records), 0, 0, cpu, -1, cpu, 0))
         data += b"".join(records)
     attr = struct.pack("<IIQQQQQ80x", 8, 128, 0x600000003, PERIOD, 0x9C08F, 4, 1 << 18)
+    return _write(path, attr, data)
+
+
+def record_touches(path: Path, loads: Loads) -> Path:
+    """Minor faults, each with its thread, CPU and physical address."""
+    sample = _record(9, struct.pack("<IIQQ", loads.pid, loads.pid, loads.cpu,
+                                    loads.block * BLOCK_BYTES + 4096))
+    return _write(path, struct.pack("<IIQQQ96x", 1, 128, 5, 1, 0x80082), sample * loads.samples)
+
+
+def _write(path: Path, attr: bytes, data: bytes) -> Path:
     cpuid = struct.pack("<I64s", 64, b"0x00000000410fd0c0")  # Neoverse N1
     head = struct.pack("<8s12Q", b"PERFILE2", 104, 144, 112, 144, 256, len(data), 0, 0, 1 << 9,
                        0, 0, 0)

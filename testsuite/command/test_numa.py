@@ -12,7 +12,7 @@ import pytest
 
 from .browser import open_page
 from .program import sjoule, sjoule_json, write_tree
-from .recording import PERIOD, Loads, machine, record
+from .recording import PERIOD, Loads, machine, record, record_touches
 
 SAMPLE = Path(__file__).parent / "numa-package-1.tar.gz"
 MARKUP = b"<script>\x1b[2J\xff'"
@@ -117,6 +117,13 @@ def test_rows_can_be_limited(tmp_path):
 def test_advice(tmp_path, work, advice):
     given = sjoule_json(*recorded(tmp_path, work))["hosts"][0]["advice"]
     assert advice in given if advice else given is None
+
+
+@pytest.mark.parametrize("pages, advised", [(300, False), (5000, True)])
+def test_first_touches_of_libraries_alone_bring_no_advice(tmp_path, pages, advised):
+    recording = record_touches(tmp_path / "perf.data", Loads(7, b"", 0, 2, pages))
+    (host,) = sjoule_json("numa", "--input", recording, "--root", machine(tmp_path))["hosts"]
+    assert (host["socket_touches"], bool(host["advice"])) == (pages, advised)
 
 
 def test_one_node_has_no_score(tmp_path):

@@ -6,6 +6,9 @@
 
 #include "base/units.h"
 
+/* Less may be no more than the shared libraries that a process maps. */
+#define LEAST_ADVISED_BYTES (16 << 20)
+
 struct words method_remark(const struct sj_profile *profile)
 {
     static const char *const names[SJ_METHODS] = {
@@ -169,6 +172,7 @@ struct words advice_remark(const struct sj_profile *profile)
     for (size_t i = 0; i < sj_profile_rows(profile, SJ_LIST_PROCESSES); i++) {
         const struct sj_actor *process = sj_profile_row(profile, SJ_LIST_PROCESSES, i);
         if (process->pid > 0 && process->tally.samples >= 50 &&
+            (!is_first_touch(profile) || remote_bytes(process) >= LEAST_ADVISED_BYTES) &&
             remote_bytes(process) > sj_tally_bytes(&process->tally) / 3 &&
             (!worst || remote_bytes(process) > remote_bytes(worst)))
             worst = process;
@@ -177,7 +181,7 @@ struct words advice_remark(const struct sj_profile *profile)
         return advise_process(profile, worst);
     size_t most = heaviest_of(profile->node_placed_bytes, profile->geometry->count);
     if (sj_profile_has_traffic(profile) || !placed.known || placed.value > 0.5 ||
-        profile->placed_remote_bytes < 16 << 20 || profile->geometry->nodes[most].socket < 0)
+        profile->placed_remote_bytes < LEAST_ADVISED_BYTES || profile->geometry->nodes[most].socket < 0)
         return (struct words){""};
     return words_of("%.0f%% of the memory lies away from its threads, and node %d holds the most: "
                     "bind both to the same nodes (srun --cpu-bind=cores --mem-bind=local, or "
