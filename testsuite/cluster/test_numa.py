@@ -215,7 +215,7 @@ def test_tasks_and_components_are_named_as_in_sacct(cluster):
 
 @pytest.mark.slow
 def test_a_requeued_job_keeps_its_wish_and_a_profile_of_each_run(cluster):
-    job = Job(cluster, f"""[ "$SLURM_RESTART_COUNT" ] || {{ mark first; sleep 600; }}
+    job = Job(cluster, """[ "$SLURM_RESTART_COUNT" ] || { mark first; sleep 600; }
         mark second""", "-w node1 --requeue --numa-sampling=off")
     job.wait_mark("first")
     cluster.run(f"scontrol requeue {job.id}")

@@ -235,6 +235,20 @@ TEST(a_stream_is_bounded)
     sj_geometry_destroy(geometry);
 }
 
+TEST(merging_keeps_the_peak_of_a_placement_without_a_score)
+{
+    struct sj_profile *total = play((struct recording){.repeat = 1}),
+                      *later = play((struct recording){.repeat = 1});
+
+    total->has_placement = later->has_placement = true;
+    total->node_placed_bytes[0] = 900;
+    later->node_placed_bytes[0] = 10;
+    assert_int_equal(sj_profile_merge(total, later, &err), 0);
+    assert_int_equal(total->node_placed_bytes[0], 900);
+    sj_profile_destroy(total);
+    sj_profile_destroy(later);
+}
+
 TEST(losses_of_other_events_are_not_counted)
 {
     struct sj_geometry *geometry = sj_geometry_read(request.root, NULL);
@@ -276,6 +290,7 @@ int main(void)
         cmocka_unit_test(a_score_needs_a_scale),
         cmocka_unit_test(a_profile_is_bounded_and_keeps_a_late_heavy_hitter),
         cmocka_unit_test(a_stream_is_bounded),
+        cmocka_unit_test(merging_keeps_the_peak_of_a_placement_without_a_score),
         cmocka_unit_test(losses_of_other_events_are_not_counted),
         cmocka_unit_test(x86_data_sources),
     };

@@ -181,7 +181,8 @@ struct words advice_remark(const struct sj_profile *profile)
         return advise_process(profile, worst);
     size_t most = heaviest_of(profile->node_placed_bytes, profile->geometry->count);
     if (sj_profile_has_traffic(profile) || !placed.known || placed.value > 0.5 ||
-        profile->placed_remote_bytes < LEAST_ADVISED_BYTES || profile->geometry->nodes[most].socket < 0)
+        profile->placed_remote_bytes < LEAST_ADVISED_BYTES ||
+        profile->geometry->nodes[most].socket < 0)
         return (struct words){""};
     return words_of("%.0f%% of the memory lies away from its threads, and node %d holds the most: "
                     "bind both to the same nodes (srun --cpu-bind=cores --mem-bind=local, or "
