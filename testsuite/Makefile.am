@@ -87,7 +87,6 @@ include testsuite/numa_report.am
 include testsuite/numa_job.am
 include testsuite/jobcomp.am
 include testsuite/runs.am
-include testsuite/report.am
 include testsuite/check.am
 
 include testsuite/bench/accuracy/Makefile.am

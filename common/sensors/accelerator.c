@@ -86,8 +86,13 @@ bool sj_device_asleep(const struct sj_root *root, const char *folder)
 {
     char status[16];
 
-    return sj_root_line(root, status, sizeof(status), "%s/power/runtime_status", folder) == 0 &&
-           strncmp(status, "suspend", strlen("suspend")) == 0;
+    return sj_root_line(root, status, sizeof(status), "%s/" SJ_POWER_STATUS, folder) == 0 &&
+           sj_status_is_asleep(status);
+}
+
+bool sj_status_is_asleep(const char *status)
+{
+    return strncmp(status, "suspend", strlen("suspend")) == 0;
 }
 
 void sj_health_add_owner(struct sj_health *health, uint64_t pid)

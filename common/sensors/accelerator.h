@@ -27,4 +27,8 @@ void sj_health_add_owner(struct sj_health *health, uint64_t pid);
 /* True if the kernel has put the device with this folder to sleep. Asking does not wake it. */
 bool sj_device_asleep(const struct sj_root *root, const char *folder);
 
+/* The same from the text of this file in its folder. */
+#define SJ_POWER_STATUS "power/runtime_status"
+bool sj_status_is_asleep(const char *status);
+
 #endif

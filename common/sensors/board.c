@@ -27,7 +27,7 @@ static void find_cap(const struct sj_probe *probe, const struct sj_board *board,
 static struct sj_recipe health_recipe(const struct sj_probe *probe, const struct sj_board *board)
 {
     struct sj_names heat = sj_root_list(probe->root, "temp[0-9]*_input", "%s", board->folder);
-    struct sj_recipe recipe = {0};
+    struct sj_recipe recipe = {.in_sysfs = true};
 
     for (size_t i = 0; i < sj_min(heat.count, 2); i++)
         sj_recipe_file(&recipe, SJ_FIGURE_CELSIUS + i, 1e-3, "%s", heat.names[i]);

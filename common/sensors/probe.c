@@ -131,6 +131,8 @@ void sj_sensor_attach_context(const struct sj_probe *probe, struct sj_sensor *se
 void sj_sensor_release(struct sj_sensor *sensor)
 {
     sj_close(sensor->fd);
+    if (sensor->context && sensor->close)
+        sensor->close(sensor->context);
     free(sensor->context);
     sj_root_destroy(sensor->root);
     sensor->root = NULL;

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "sensors/accelerator.h"
@@ -13,6 +15,12 @@
 #define WORD_BYTES 32
 #define SEPARATORS " \t\r,"
 #define MAX_MICROWATTS 1e18
+#define STATUS SJ_FIGURES
+
+struct reader {
+    struct sj_recipe recipe; /* first, so that it too is the context */
+    int fds[SJ_FIGURES + 1]; /* of each figure's file and of the power status; else -1 */
+};
 
 static bool word_at(const char *text, unsigned index, char word[WORD_BYTES])
 {
@@ -50,17 +58,50 @@ static bool take_raw(const struct sj_recipe *recipe, const char *text, uint64_t 
     return true;
 }
 
-static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *own,
-                                   const struct sj_recipe_figure *figure)
+/* Opening costs several reads, so a file beside the sensor's own stays open for as long as it is in
+ * its place and answers. The text is empty on failure. */
+static void read_beside(const struct sj_sensor *sensor, size_t which, char text[TEXT_BYTES])
 {
-    char path[2 * SJ_PATH_BYTES], other[TEXT_BYTES];
+    struct reader *reader = sensor->context;
+    int *fd = &reader->fds[which];
+    struct stat status;
+    bool in_place = *fd >= 0 && fstat(*fd, &status) == 0 && status.st_nlink;
+    ssize_t length = in_place ? pread(*fd, text, TEXT_BYTES - 1, 0) : -1;
+
+    if (length < 0) {
+        sj_close(*fd);
+        *fd = which == STATUS
+                  ? sj_root_open(sensor->root, "%s/" SJ_POWER_STATUS, reader->recipe.device)
+                  : sj_root_open(sensor->root, "%.*s/%s", sj_folder_length(sensor->id), sensor->id,
+                                 reader->recipe.figures[which].field.file);
+        length = *fd < 0 ? -1 : read(*fd, text, TEXT_BYTES - 1);
+    }
+    text[length < 0 ? 0 : length] = '\0';
+    if (!reader->recipe.in_sysfs) {
+        sj_close(*fd);
+        *fd = -1;
+    }
+}
+
+static void close_files(void *context)
+{
+    struct reader *reader = context;
+
+    for (size_t i = 0; i < SJ_COUNT(reader->fds); i++) {
+        sj_close(reader->fds[i]);
+        reader->fds[i] = -1;
+    }
+}
+
+static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *own, size_t which)
+{
+    const struct sj_recipe *recipe = sensor->context;
+    const struct sj_recipe_figure *figure = &recipe->figures[which];
+    char other[TEXT_BYTES];
     double value;
 
-    if (*figure->field.file) {
-        snprintf(path, sizeof(path), "%.*s/%s", sj_folder_length(sensor->id), sensor->id,
-                 figure->field.file);
-        sj_root_text(sensor->root, path, other, sizeof(other));
-    }
+    if (*figure->field.file)
+        read_beside(sensor, which, other);
     if (!number_at(*figure->field.file ? other : own, figure->field.index, &value))
         return (struct sj_maybe){0};
     return sj_known(value * figure->scale);
@@ -108,17 +149,21 @@ static int read_recipe(const struct sj_sensor *sensor, struct sj_reading *readin
     struct sj_maybe figures[SJ_FIGURES] = {0};
     char own[TEXT_BYTES];
 
-    if (*recipe->device && sj_device_asleep(sensor->root, recipe->device)) {
+    if (*recipe->device)
+        read_beside(sensor, STATUS, own);
+    if (*recipe->device && sj_status_is_asleep(own)) {
         errno = SJ_EASLEEP;
         return -1;
     }
-    if (sj_root_text(sensor->root, sensor->id, own, sizeof(own)) < 0)
+    if (sj_root_text(sensor->root, sensor->id, own, sizeof(own)) < 0) {
+        close_files(sensor->context);
         return -1;
+    }
     bool whole = take_raw(recipe, own, &reading->raw);
     for (size_t i = 0; i < SJ_FIGURES && whole; i++) {
         if (!recipe->figures[i].field.set)
             continue;
-        figures[i] = read_figure(sensor, own, &recipe->figures[i]);
+        figures[i] = read_figure(sensor, own, i);
         whole = figures[i].known || *recipe->figures[i].field.file;
     }
     if (!whole) {
@@ -144,7 +189,11 @@ void sj_recipe_file(struct sj_recipe *recipe, enum sj_figure figure, double scal
 void sj_sensor_attach_recipe(const struct sj_probe *probe, struct sj_sensor *sensor,
                              const struct sj_recipe *recipe)
 {
+    struct reader reader = {.recipe = *recipe};
+
+    memset(reader.fds, -1, sizeof(reader.fds));
+    sensor->close = close_files;
     sensor->scale.gauge = recipe->gauge_watts > 0;
     sensor->scale.zero_is_real = sensor->scale.gauge && sj_is_accelerator(sensor);
-    sj_sensor_attach_context(probe, sensor, read_recipe, recipe, sizeof(*recipe));
+    sj_sensor_attach_context(probe, sensor, read_recipe, &reader, sizeof(reader));
 }

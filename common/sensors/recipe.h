@@ -27,6 +27,7 @@ struct sj_recipe {
     double cap_watts;           /* where no file has it; else 0 */
     char device[SJ_PATH_BYTES]; /* nothing is read while this device sleeps; may be empty */
     char pids[64];              /* a file with a line for each user's PID; may be empty */
+    bool in_sysfs;              /* its files are attributes, which can be read again from 0 */
 };
 
 /* Have a figure read from the first word of a file beside the sensor's own. */

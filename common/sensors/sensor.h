@@ -50,8 +50,9 @@ struct sj_sensor {
     int (*read)(const struct sj_sensor *sensor, struct sj_reading *reading);
     int fd;
     uint64_t address;
-    void *context;        /* from malloc, and freed when fd is closed */
-    struct sj_root *root; /* for a reader that opens its files afresh */
+    void *context;                /* from malloc, and freed when fd is closed */
+    void (*close)(void *context); /* for what the context holds; may be NULL */
+    struct sj_root *root;         /* for a reader that opens its files afresh */
 };
 
 static inline bool sj_kind_is_accelerator(enum sj_kind kind)

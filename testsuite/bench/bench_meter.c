@@ -29,8 +29,8 @@ static const struct {
     int jobs;
     double seconds;
 } cases[CASES] = {
-    [USUAL] = {"packages and DRAM", 256, 6},     [CORES] = {"192 core counters", 256, 6},
-    [LARGE] = {"packages and DRAM", 2560, 6},    [ASLEEP] = {"all jobs asleep", 256, 4},
+    [USUAL] = {"packages and DRAM", 256, 6},      [CORES] = {"192 core counters", 256, 6},
+    [LARGE] = {"packages and DRAM", 2560, 6},     [ASLEEP] = {"all jobs asleep", 256, 4},
     [PLACEMENT] = {"NUMA placement on", 256, 15},
 };
 
@@ -97,7 +97,8 @@ static void add_memory(const struct tree *tree, const struct node_step *step)
         put(tree_file(tree, "/v2/job_%u%s/cgroup.threads", id, groups[i]), "%u\n", id);
     }
     put(tree_file(tree, "/proc/%u/task/%u/stat", id, id),
-        "%u (a) R 1 1 1 0 -1 0 0 0 0 0 500 3 0 0 20 0 1 0 1 1 1 1 1 1 1 0 0 0 0 0 0 0 0 0 17 %d 0\n",
+        "%u (a) R 1 1 1 0 -1 0 0 0 0 0 500 3 0 0 20 0 1 0 1 1 1 1 1 1 1 0 0 0 0 0 0 0 0 0 17 %d "
+        "0\n",
         id, sj_cpuset_next(&step->info.cpus, -1));
 }
 
@@ -128,7 +129,8 @@ static void start_helpers(const struct node *node, struct helpers *helpers, bool
     for (const struct node_step *step = node->steps; step; step = step->next) {
         if (!step->info.standby)
             continue;
-        helpers->standby = sj_standby_start(step->ledger, step->tenant, &node->places, is_suspended);
+        helpers->standby =
+            sj_standby_start(step->ledger, step->tenant, &node->places, is_suspended);
         if (!helpers->standby)
             err(1, "cannot start a thread");
         helpers++->observer = observed ? observe_old_job(node, step) : NULL;
@@ -139,7 +141,8 @@ static void check_bills(const struct node *node)
 {
     for (const struct node_step *step = node->steps; step; step = step->next) {
         struct sj_account account = sj_tenant_poll(step->tenant, false).account;
-        if (!account.idle_uj || (step->load > 0 && sj_account_total_uj(&account) == account.idle_uj))
+        if (!account.idle_uj ||
+            (step->load > 0 && sj_account_total_uj(&account) == account.idle_uj))
             errx(1, "job %u was not charged in full", step->info.job_id);
     }
 }

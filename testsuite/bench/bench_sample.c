@@ -45,7 +45,8 @@ static void open_bare(int fds[FILES], const struct tree *tree)
 
     snprintf(pattern, sizeof(pattern),
              "%s/sys/{class/*/*/{energy_uj,energy*_input,power*_average,temp*_input},"
-             "bus/pci/devices/*/power/runtime_status}", tree->path);
+             "bus/pci/devices/*/power/runtime_status}",
+             tree->path);
     if (glob(pattern, GLOB_BRACE, NULL, &found) || found.gl_pathc != FILES)
         errx(1, "the tree does not have %d files", FILES);
     for (int i = 0; i < FILES; i++)
@@ -78,10 +79,9 @@ static struct server start_peer(const struct tree *tree)
     char sysfs[256];
 
     snprintf(sysfs, sizeof(sysfs), "--path.sysfs=%s/sys", tree->path);
-    struct server peer = server_start(
-        (const char *[]){"prometheus-node-exporter", "--web.listen-address=127.0.0.1:0", sysfs,
-                         "--collector.disable-defaults", "--collector.rapl", "--collector.hwmon",
-                         NULL});
+    struct server peer = server_start((const char *[]){
+        "prometheus-node-exporter", "--web.listen-address=127.0.0.1:0", sysfs,
+        "--collector.disable-defaults", "--collector.rapl", "--collector.hwmon", NULL});
     server_scrape(&peer, "node_rapl_package_joules_total", 2);
     server_scrape(&peer, "node_hwmon_power_average_watt", NPUS);
     return peer;

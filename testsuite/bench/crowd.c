@@ -72,7 +72,7 @@ void crowd_run(struct node *node, double seconds)
     for (int step = 0; step < seconds / STEP_SECONDS; step++) {
         uint64_t began_ns = sj_now_ns();
         node_run(node, STEP_SECONDS);
-        usleep((useconds_t)(sj_excess((uint64_t)(STEP_SECONDS * 1e9), sj_now_ns() - began_ns) /
-                            1000));
+        usleep(
+            (useconds_t)(sj_excess((uint64_t)(STEP_SECONDS * 1e9), sj_now_ns() - began_ns) / 1000));
     }
 }
