@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "sjoule/libslurm.h"
+#include "sjoule/runs/query.h"
 
 /* Exported, but in no installed header. */
 void slurm_free_stats_response_msg(stats_info_response_msg_t *message);
@@ -60,27 +61,16 @@ static void *list_of(const void *item)
     return list;
 }
 
-/* Only a query with states selects by the time of the end. */
-static slurmdb_job_cond_t ended_between(const struct runs_db *db, time_t first, time_t last)
+static slurmdb_job_cond_t ended_between(time_t first, time_t last)
 {
-    static const uint32_t states[] = {JOB_COMPLETE,  JOB_CANCELLED, JOB_FAILED,    JOB_TIMEOUT,
-                                      JOB_NODE_FAIL, JOB_PREEMPTED, JOB_BOOT_FAIL, JOB_DEADLINE,
-                                      JOB_OOM,       JOB_REQUEUE,   JOB_RESIZING,  JOB_REVOKED};
-    static char texts[SJ_COUNT(states)][12];
-    slurmdb_job_cond_t condition = {
-        .cluster_list = list_of(runs_db_cluster(db)),
-        .state_list = SLURM(slurm_list_create)(NULL),
-        .db_flags = SLURMDB_JOB_FLAG_NOTSET,
-        .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_TRUNC |
-                 JOBCOND_FLAG_NO_DEFAULT_USAGE | JOBCOND_FLAG_NO_WHOLE_HETJOB,
-        .usage_start = first,
-        .usage_end = last,
-    };
+    slurmdb_job_cond_t condition = query_blank();
 
-    for (size_t i = 0; i < SJ_COUNT(states); i++) {
-        snprintf(texts[i], sizeof(texts[i]), "%u", states[i]);
-        SLURM(slurm_list_append)(condition.state_list, texts[i]);
-    }
+    condition.cluster_list = list_of(runs_local_cluster());
+    condition.state_list = query_ended_states();
+    condition.flags |= JOBCOND_FLAG_NO_STEP | JOBCOND_FLAG_NO_DEFAULT_USAGE;
+    condition.flags |= JOBCOND_FLAG_NO_WHOLE_HETJOB;
+    condition.usage_start = first;
+    condition.usage_end = last;
     return condition;
 }
 
@@ -95,7 +85,7 @@ static void release(slurmdb_job_cond_t *condition)
 int ask_ended(struct runs_db *db, time_t first, time_t last, ended_fn visit, void *arg,
               struct sj_error *err)
 {
-    slurmdb_job_cond_t condition = ended_between(db, first, last);
+    slurmdb_job_cond_t condition = ended_between(first, last);
     void *rows = SLURM(slurmdb_jobs_get)(runs_db_connection(db), &condition);
     int rc = rows ? 0 : sj_errprintf(err, "slurmdbd fails: %s", SLURM(slurm_strerror)(errno));
 
@@ -150,7 +140,7 @@ int ask_comment(struct runs_db *db, const struct run *run, struct sj_error *err)
     summarise(run, text);
     fclose(text);
 
-    slurmdb_job_cond_t condition = ended_between(db, run->end, run->end);
+    slurmdb_job_cond_t condition = ended_between(run->end, run->end);
     condition.step_list = list_of(&job);
     void *changed = SLURM(slurmdb_job_modify)(runs_db_connection(db), &condition, &change);
     bool done = changed && SLURM(slurmdb_connection_commit)(runs_db_connection(db), true) == 0;

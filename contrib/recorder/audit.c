@@ -26,25 +26,12 @@ static bool may_hold(const char *path, bool is_log, time_t since)
     return is_log || file.st_mtime >= since - SLACK_SECONDS;
 }
 
-/* The log's own name comes first, even if there is no such file. */
-static int list_files(const char *log, glob_t *files)
-{
-    char *copies;
-
-    if (asprintf(&copies, "%s[.-][0-9]*", log) < 0)
-        return -1;
-    bool failed = glob(log, GLOB_NOCHECK | GLOB_NOESCAPE, NULL, files) != 0 ||
-                  glob(copies, GLOB_APPEND | GLOB_NOESCAPE, NULL, files) == GLOB_NOSPACE;
-    free(copies);
-    return failed ? -1 : 0;
-}
-
 int audit_files(const char *log, time_t since, glob_t *files)
 {
     size_t kept = 0;
 
     *files = (glob_t){0};
-    if (list_files(log, files) < 0)
+    if (run_log_files(log, true, files) < 0)
         return -1;
     for (size_t i = 0; i < files->gl_pathc; i++) {
         char *path = files->gl_pathv[i];

@@ -119,7 +119,7 @@ static int take_lost(struct batch *batch, const struct task *task, const struct 
 {
     struct run run = open ? *open : run_blank();
 
-    run.cluster = runs_db_cluster(batch->recorder->db);
+    run.cluster = runs_local_cluster();
     run.job_id = task->job_id;
     run.state = "UNKNOWN";
     run.end = task->since;

@@ -2,6 +2,7 @@
 /* What the subcommands share: messages, options, JSON and tables. */
 #include "sjoule/command.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -26,6 +27,13 @@ int usage_error(const char *command, const char *argument)
         complain("unexpected argument '%s'", argument);
     fprintf(stderr, "Try 'sjoule %s --help'.\n", command);
     return EXIT_USAGE;
+}
+
+char *lower_case(char *text)
+{
+    for (char *c = text; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    return text;
 }
 
 void log_to_stderr(enum sj_log_level level, const char *message)

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <libsmartcols/libsmartcols.h>
+#include <stdlib.h>
 
 #include "base/options.h"
 #include "sensors/device.h"
@@ -26,6 +27,29 @@ int complain(const char *format, ...) SJ_PRINTF(1, 2);
 /* For a bad command line: point to --help, and return EXIT_USAGE. With `argument` NULL, getopt has
  * named the fault already. */
 int usage_error(const char *command, const char *argument);
+
+/* A command can only end when there is no memory. */
+static inline void *or_exit(void *memory)
+{
+    if (!memory)
+        exit(complain("out of memory"));
+    return memory;
+}
+
+/* Zeroed. */
+static inline void *allocate(size_t count, size_t size)
+{
+    return or_exit(calloc(count ? count : 1, size));
+}
+
+/* Room for one more in an array that only this has sized. It doubles at each power of two. */
+static inline void *grow_by_one(void *array, size_t count, size_t size)
+{
+    return count & (count - 1) ? array : or_exit(reallocarray(array, count ? 2 * count : 1, size));
+}
+
+/* In place. Slurm keeps a cluster's name so, and finds nothing under another. */
+char *lower_case(char *text);
 
 void log_to_stderr(enum sj_log_level level, const char *message);
 

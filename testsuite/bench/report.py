@@ -62,7 +62,7 @@ def bench_log() -> None:
                                  for start in range(JANUARY, NEXT_YEAR, 900)))
         conf.write_text(f"PUE=1.2\nEnergyPrice=0.25\nCarbonIntensity={table}\n")
         print(f"{LOG_LINES} log lines, {log.stat().st_size >> 20} MB; carbon by the quarter hour")
-        command = [str(PREFIX / "bin/sjoule"), "report", "2025", f"--log={log}", f"--config={conf}"]
+        command = [str(PREFIX / "bin/sjoule"), "report", "2025", f"--log={log}", f"--conf={conf}"]
         ours = json.loads(measure("sjoule report", [*command, "--json"]))
         measure("sjoule report --html", [*command, "--html"])
         theirs = json.loads(measure("jq, the joules of each user", ["jq", "-n", JQ_SUM, log]))

@@ -183,6 +183,11 @@ def test_a_resized_job_counts_once(cluster, jobs):
     assert (first["reason"], first["joules"]) == ("resized", None)
     assert second["energy_start"] == first["start"] and second["restarts"] == 0
     assert found["joules"] == second["joules"] > 0
+    # Slurm has only what the node that was kept used.
+    kept = max(int(joules or 0) for joules in cluster.run(
+        f"sacct -DXnP -j {jobs.resized.id} -o ConsumedEnergyRaw").splitlines())
+    assert (found["coverage"], found["reason"]) == ("estimated", "shrunk")
+    assert found["joules_estimated"] >= found["joules"] - kept > 0
 
 
 def test_what_was_not_measured_is_said(cluster, jobs):

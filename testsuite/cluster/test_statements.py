@@ -4,15 +4,16 @@ import collections
 import csv
 import json
 import os
+import time
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
 
 from .configuration import Configuration, breakdown
-from .history import PastJob, fill, made_up
+from .history import EXTERN_STEP, PastJob, fill, made_up, sql
 from .job import HOLD, Job
-from .slurm import running
+from .slurm import DATABASE, running
 from .testing import ONE_CORE
 from .waiting import wait_for
 
@@ -114,6 +115,49 @@ def test_a_job_across_the_edge_is_prorated(cluster):
     totals = [report(cluster, period)["total"] for period in ("2023-12", "2024-01")]
     assert [(total["joules"], total["joules_cpu"]) for total in totals] == [
         (1000, 875), (2000, 1750)]
+
+
+def test_many_jobs_count_once_each(cluster):
+    """Enough for several connections, with some across each edge of February 2022."""
+    first, last, edges = 1643673600, 1646092800, ("2022-01", "2022-02", "2022-03")
+    jobs = [PastJob(job.id + 10_000, job.start, job.end, job.joules)
+            for job in made_up(3000, first - 9000, first + 9000)]
+    jobs += [PastJob(910_000, first - 10, last + 10, 7000), PastJob(910_001, last, last, 5)]
+    fill(cluster, jobs)
+    total = report(cluster, "2022")["total"]
+    assert (total["jobs"], total["joules"]) == (len(jobs), sum(job.joules for job in jobs))
+    assert sum(report(cluster, month)["total"]["joules"] for month in edges) == total["joules"]
+
+
+def test_a_shrunk_job_keeps_its_energy_when_steps_are_purged(cluster):
+    """Newer releases leave the energy on the row that the resize ended."""
+    start, resizing = 1600000000, 0x2000
+    fill(cluster, [PastJob(920_000, start, start + 90, 1000),
+                   PastJob(920_001, start + 90, start + 100, None)])
+    sql(cluster, ["delete from sjoule_step_table where job_db_inx in (920000, 920001)",
+                  "update sjoule_job_table set id_job=920000 where id_job=920001",
+                  f"update sjoule_job_table set state={resizing}, nodes_alloc=11"
+                  " where job_db_inx=920000"])
+    total = report(cluster, "2020")["total"]
+    assert (total["jobs_estimated"], total["joules"], total["joules_estimated"]) == (1, 10000, 9000)
+
+
+def test_sjoule_job_sees_usage_that_arrives_while_it_waits(cluster):
+    now, row = int(time.time()) + 60, f"job_db_inx=930000 and id_step={EXTERN_STEP}"
+    fill(cluster, [PastJob(930_000, now - 10, now, None)])
+    sql(cluster, [f"update sjoule_step_table set tres_usage_in_tot='' where {row}"])
+    found = json.loads(cluster.run(f"""
+        sjoule job --json 930000 & sleep 1; kill -STOP $!
+        mariadb --no-defaults -S {DATABASE}/socket slurm_acct_db -e "update sjoule_step_table
+            set tres_usage_in_tot='3=700', consumed_energy=700 where {row}"
+        kill -CONT $!; wait"""))
+    sql(cluster, ["delete from sjoule_job_table where id_job=930000"])
+    assert found["joules"] == 700
+
+
+def test_an_unknown_cluster_is_named(cluster):
+    assert "there is no cluster sjuole" in cluster.run("! sjoule report -M sjuole 2>&1")
+    assert report(cluster, f"{MONTH} -M SJOULE")["total"]["jobs"] == 401
 
 
 def test_a_running_job_is_counted_as_such(cluster):

@@ -40,7 +40,7 @@ class Site:
         self.conf.write_text("\n".join(conf))
 
     def run(self, *arguments: object) -> "subprocess.CompletedProcess[str]":
-        return sjoule("report", "--config", self.conf, "--log", self.log, *arguments)
+        return sjoule("report", "--conf", self.conf, "--log", self.log, *arguments)
 
     def json(self, *arguments: object) -> Any:
         done = self.run(*arguments, "--json")

@@ -51,6 +51,15 @@ def test_the_sensors_are_checked_without_a_usable_slurm_conf(slurm_conf, tmp_pat
     assert ("NoSuchKey" if slurm_conf else "No such file") in findings[0]["message"]
 
 
+def test_a_table_of_factors_is_read(tmp_path, monkeypatch):
+    monkeypatch.setenv("SLURM_CONF", str(tmp_path / "slurm.conf"))
+    write_tree(tmp_path, {"sjoule.conf": f"CarbonIntensity={tmp_path}/grid.csv",
+                          "grid.csv": "2026-03-01,230\n2026-02-31,240"})
+    findings = json.loads(sjoule("check", "--root", tmp_path, "--json").stdout)["findings"]
+    [found] = [each for each in findings if each["topic"] == "factors"]
+    assert found["level"] == "error" and "grid.csv: line 2" in found["message"]
+
+
 def test_a_node_without_sensors_is_not_loaded(tmp_path):
     done = sjoule("check", "--reference", "--root", tmp_path)
     assert (done.returncode, done.stdout) == (1, "")

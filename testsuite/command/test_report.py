@@ -162,10 +162,15 @@ def test_rotated_repeated_and_torn_logs(tmp_path):
 
 
 def test_a_log_that_is_none(mixed):
-    done = sjoule("report", "--config", mixed.conf, "--log", mixed.conf)
+    done = sjoule("report", "--conf", mixed.conf, "--log", mixed.conf)
     assert done.returncode == 1 and "no line is a completion record" in done.stderr
     mixed.log.unlink()
     assert "No such file" in mixed.run().stderr
+
+
+def test_two_formats_are_refused(mixed):
+    done = mixed.run("--csv", "--json")
+    assert (done.returncode, done.stdout) == (2, "") and "only one of" in done.stderr
 
 
 def test_names_stay_text(tmp_path):
@@ -192,7 +197,7 @@ def test_page(tmp_path):
 
 def test_progress_is_shown_on_a_terminal(mixed):
     ours, theirs = pty.openpty()
-    done = subprocess.run([prefix() / "bin/sjoule", "report", "--config", mixed.conf, "--log",
+    done = subprocess.run([prefix() / "bin/sjoule", "report", "--conf", mixed.conf, "--log",
                            mixed.log, "--json", "2026"], stdout=subprocess.PIPE, stderr=theirs)
     os.close(theirs)
     shown = os.read(ours, 4096)
@@ -215,7 +220,7 @@ def nodes(tmp_path):
             "2026-03-31,L0000000000000002,60.000000,10.000000,20.000000,30.000000,4.000000,9.0"),
         "n1/daily-2026-04.csv": titles + "2026-04-01,L0000000000000002,7,7,0,0,0,1",
         "n2/daily-2026-03.csv": titles + "2026-03-31,L0000000000000003,100,0,0,100,0,1"})
-    return ("report", "--config", tmp_path / "sjoule.conf", "2026-03")
+    return ("report", "--conf", tmp_path / "sjoule.conf", "2026-03")
 
 
 def test_daily_totals(nodes):

@@ -150,7 +150,7 @@ def test_times_without_a_zone_are_the_machines_not_the_readers(tmp_path):
         table.write_text(text)
         return subprocess.run(["unshare", "-rm", "sh", "-ec", f"""
             mount --bind /usr/share/zoneinfo/Europe/Berlin /etc/localtime
-            TZ=EST5 {prefix()}/bin/sjoule report 2026 --json -l {site.log} --config {site.conf}"""],
+            TZ=EST5 {prefix()}/bin/sjoule report 2026 --json -l {site.log} --conf {site.conf}"""],
                               capture_output=True, text=True)
 
     assert json.loads(in_berlin(CLEAN).stdout)["total"]["co2e_kg"] == pytest.approx(CARBON_KG)

@@ -49,9 +49,8 @@ void runs_db_close(struct runs_db *db)
     (void)db;
 }
 
-const char *runs_db_cluster(const struct runs_db *db)
+const char *runs_local_cluster(void)
 {
-    (void)db;
     return "test";
 }
 

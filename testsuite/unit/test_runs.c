@@ -134,6 +134,11 @@ TEST(a_log_loses_only_its_torn_lines)
     assert_int_equal(run_log_read(&query, add_joules, &sum, NULL, &err), 0);
     assert_near(sum, 31, 0);
 
+    query.start = 0;
+    assert_int_equal(unlink(path), 0);
+    assert_int_equal(run_log_read(&query, add_joules, &sum, NULL, &err), 0);
+    assert_near(sum, 31 + 4 + 8 + 16, 0);
+
     assert_int_equal(truncate(tree_file(&tree, "jobs[1].log-20270101.gz"), 30), 0);
     assert_int_equal(run_log_read(&query, add_joules, &sum, NULL, &err), -1);
     assert_contains(err.text, "20270101.gz");
@@ -208,6 +213,73 @@ TEST(without_it_no_joule_counts_twice)
     assert_true(judged(1, 300, NULL, 0, 300, RUN_MEASURED, RUN_STEPS_PURGED));
 }
 
+TEST(steps_count_when_the_extern_step_never_reports)
+{
+    struct run_step steps[] = {{.number = SLURM_EXTERN_CONT}, step_of(0, 300, 900)};
+
+    assert_false(judged(1, 0, steps, 2, 300, RUN_PARTIAL, RUN_NO_USAGE));
+}
+
+/* It held ten nodes for 1000 s, and gave nine up at the very end. */
+static struct run shrunk(struct evidence evidence, const struct run_step *steps, size_t count)
+{
+    struct run run = run_blank();
+
+    run.energy_start = 1000;
+    run.start = run.end = 2000;
+    run.nodes = 1;
+    run.allocated_node_seconds = 1000.0 * (evidence.most_nodes = 10);
+    for (size_t i = 0; i < count; i++)
+        evidence_add(&evidence, &steps[i]);
+    run_judge(&run, &evidence);
+    assert_int_equal(run.reason, RUN_SHRUNK);
+    return run;
+}
+
+TEST(giving_up_nodes_does_not_give_up_their_energy)
+{
+    struct run_step steps[] = {step_of(SLURM_EXTERN_CONT, 500, 1000), step_of(0, 7001, 9000)};
+    struct run run = shrunk((struct evidence){.job_row_joules = sj_known(500)}, NULL, 0);
+
+    assert_near(run.usage.joules.value, 5000, 0);
+    assert_near(run.usage.tres[SJ_TRES_ESTIMATED].value, 4500, 0);
+    assert_int_equal(run.coverage, RUN_ESTIMATED);
+
+    steps[0].usage.tres[SJ_PART_CPU] = sj_known(400);
+    steps[0].usage.tres[SJ_PART_DRAM] = sj_known(100);
+    run = shrunk((struct evidence){0}, steps, 2);
+    assert_near(run.usage.joules.value, 7001, 0);
+    assert_near(run.usage.tres[SJ_PART_CPU].value + run.usage.tres[SJ_PART_DRAM].value, 7001, 0);
+    assert_false(run.usage.tres[SJ_PART_GPU].known);
+
+    steps[0] = step_of(SLURM_EXTERN_CONT, 5000, 10000); /* should Slurm keep them all */
+    assert_near(shrunk((struct evidence){0}, steps, 1).usage.joules.value, 5000, 0);
+
+    steps[0] = step_of(SLURM_EXTERN_CONT, 0, -1); /* the last node has no sensor */
+    run = shrunk((struct evidence){0}, steps, 2);
+    assert_near(run.usage.joules.value, 7001, 0);
+    assert_int_equal(run.coverage, RUN_PARTIAL);
+}
+
+TEST(a_requeue_after_the_end_does_not_move_the_energy)
+{
+    struct run_step step = step_of(SLURM_EXTERN_CONT, 500, 100);
+    struct evidence evidence = {0};
+    struct run run = run_blank();
+
+    run.state = "REQUEUED";
+    run.start = run.energy_start = 1000;
+    run.allocated_node_seconds = run.elapsed_seconds = 400;
+    run.end = 1400;
+    run.nodes = 1;
+    step.end = 1100;
+    evidence_add(&evidence, &step);
+    run_judge(&run, &evidence);
+    assert_int_equal(run.end, 1100);
+    assert_int_equal(run.elapsed_seconds, 100);
+    assert_int_equal(run.coverage, RUN_MEASURED);
+}
+
 static void offer(struct choice *choice, time_t start, double restarts, double joules)
 {
     struct run run = run_blank();
@@ -265,6 +337,9 @@ int main(void)
         cmocka_unit_test(markers_are_no_figures),
         cmocka_unit_test(the_extern_step_has_the_energy),
         cmocka_unit_test(without_it_no_joule_counts_twice),
+        cmocka_unit_test(steps_count_when_the_extern_step_never_reports),
+        cmocka_unit_test(giving_up_nodes_does_not_give_up_their_energy),
+        cmocka_unit_test(a_requeue_after_the_end_does_not_move_the_energy),
         cmocka_unit_test(a_sum_is_of_the_newest_job_with_the_id),
         cmocka_unit_test(ids_are_as_in_sacct),
     };

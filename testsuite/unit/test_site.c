@@ -63,6 +63,8 @@ static const struct {
     {"{'PurgeStepAfter': '1 months', 'JobCompType': 'jobcomp/filetxt'}", "warning:purge",
      "JobCompForward=jobcomp/filetxt", NULL, NULL},
     {"{'PurgeStepAfter': '1 months', 'JobCompType': 'jobcomp/sjoule'}", "", "outlasts", NULL, NULL},
+    {"{'PurgeJobAfter': '6 months'}", "warning:purge", "after 6 months", NULL, NULL},
+    {"{'SchedulerParameters': 'defer'}", "", "add disable_job_shrink", NULL, NULL},
     {"{'plugins': {'slurm': '24.11.6', 'acct_gather_energy/sjoule': '24.11.5'}}",
      "error:plugin error:plugin", "Slurm 24.11.6 here will refuse", NULL, NULL},
     {"{}", "unchecked:controller", "refused", "{'failure': 'refused'}", NULL},

@@ -11,6 +11,7 @@
 #include "sjoule/check/reference.h"
 #include "sjoule/check/site.h"
 #include "sjoule/command.h"
+#include "sjoule/report/factors.h"
 
 #define USUAL_WORK 20
 #define MAX_WORK 600
@@ -66,6 +67,19 @@ static void check_options(struct sj_options *options, const char *path)
     }
 }
 
+/* Or a table that cannot be read would show only in the month's statement. */
+static void check_factors(const struct sj_options *options)
+{
+    struct sj_error err;
+    struct factors *factors = factors_load(options, &err);
+
+    if (!factors) {
+        finding(&findings, LEVEL_ERROR, "factors", "%s", err.text);
+        finding_fix(&findings, "see sjoule.conf(5); until then sjoule report fails on this host");
+    }
+    factors_destroy(factors);
+}
+
 /* `is_node` is NULL where the controller did not tell. */
 static void check_sensors(const struct sj_sensors *sensors, const json_t *is_node)
 {
@@ -94,6 +108,7 @@ static int check_setup(const struct request *request, const char *folder)
 
     site_judge(&site, &findings);
     check_options(&options, request->conf);
+    check_factors(&options);
     if (json_is_false(is_node)) {
         finding(&findings, LEVEL_UNCHECKED, "sensors", "this host is no compute node");
         finding_fix(&findings, "run this as root on a node of each kind too");

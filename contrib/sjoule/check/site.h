@@ -16,7 +16,8 @@ struct site {
      * and "silent", the nodes that report none, which are null if they cannot be seen; and
      * "is_node". */
     json_t *running;
-    /* "PurgeStepAfter", and "limits": what has one on energy, or null if they cannot be seen. */
+    /* "PurgeStepAfter", "PurgeJobAfter", and "limits": what has one on energy, or null if they
+     * cannot be seen. */
     json_t *database;
 };
 

@@ -57,6 +57,7 @@ static json_t *settings_of(const slurm_conf_t *conf)
         {"JobCompType", conf->job_comp_type},
         {"PluginDir", conf->plugindir},
         {"ProctrackType", conf->proctrack_type},
+        {"SchedulerParameters", conf->sched_params},
     };
     json_t *settings = json_pack("{so si sb}", "PrologFlags", prolog_flags(conf->prolog_flags),
                                  "AcctGatherNodeFreq", conf->acct_gather_node_freq,
@@ -248,7 +249,8 @@ static json_t *ask_database(void)
         return slurm_failure();
     json_t *database = json_object();
     for (struct key_pair *pair; (pair = SLURM(slurm_list_pop)(settings));) {
-        if (pair->value && strcmp(pair->name, "PurgeStepAfter") == 0)
+        if (pair->value &&
+            (!strcmp(pair->name, "PurgeStepAfter") || !strcmp(pair->name, "PurgeJobAfter")))
             json_object_set_new(database, pair->name, json_text(pair->value));
     }
     /* Not every release tells slurmdbd's PrivateData, so a user's finding none proves nothing. */

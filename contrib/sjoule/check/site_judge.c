@@ -215,6 +215,12 @@ static void judge_billing(const struct judging *j)
                 "PriorityWeightTRES weighs energy, which a pending job has none of");
         finding_fix(j->out, "remove that weight");
     }
+    if (!strcasestr(text_of(j->conf, "SchedulerParameters"), "disable_job_shrink")) {
+        finding(j->out, LEVEL_NOTE, "shrink",
+                "users can shrink running jobs; Slurm then drops the energy of the nodes given up, "
+                "and sjoule can only estimate it");
+        finding_fix(j->out, "if you bill energy, add disable_job_shrink to SchedulerParameters");
+    }
 }
 
 static void judge_purging(const struct judging *j)
@@ -222,6 +228,9 @@ static void judge_purging(const struct judging *j)
     const char *after = text_of(j->site->database, "PurgeStepAfter"),
                *previous = text_of(j->conf, "JobCompType");
 
+    /* Steps are found only through their job. */
+    if (strcasecmp(after, "NONE") == 0 && *text_of(j->site->database, "PurgeJobAfter"))
+        after = text_of(j->site->database, "PurgeJobAfter");
     if (strstr(previous, "sjoule")) {
         finding(j->out, LEVEL_OK, "purge", "the completion log outlasts any purge of steps");
     } else if (!*after) {
@@ -231,7 +240,8 @@ static void judge_purging(const struct judging *j)
     } else {
         finding(
             j->out, LEVEL_WARNING, "purge",
-            "slurmdbd purges steps after %s, and with them the only copy of each job's breakdown",
+            "slurmdbd purges steps after %s, and with them the only copy of each job's breakdown "
+            "and of a requeued run's energy",
             after);
         finding_line(j->out, "JobCompType", "jobcomp/sjoule");
         if (*previous) {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "sjoule/report/memory.h"
+#include "sjoule/command.h"
 #include "sjoule/runs/verdict.h"
 
 /* The components of a job may be submitted some seconds apart. */
@@ -71,7 +71,7 @@ int choice_offer(const struct run *run, void *arg)
     struct choice *choice = arg;
 
     if (could_mean(&choice->id, run)) {
-        choice->runs = grow(choice->runs, choice->count, sizeof(struct run *));
+        choice->runs = grow_by_one(choice->runs, choice->count, sizeof(struct run *));
         choice->runs[choice->count++] = or_exit(run_copy(run));
     }
     return 0;

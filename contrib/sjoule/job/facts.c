@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "sjoule/command.h"
 #include "sjoule/job/summary.h"
 #include "sjoule/report/calendar.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/runs/verdict.h"
 
 #define MAX_STATES 16
@@ -35,6 +35,7 @@ struct words summary_caveat(const struct summary *summary)
     const struct run *sum = &summary->sum;
     const char *opening = sum->coverage == RUN_UNMEASURED ? "Not measured"
                           : sum->coverage == RUN_PARTIAL  ? "Only partly measured"
+                          : sum->reason == RUN_SHRUNK     ? "Partly estimated"
                                                           : "No full breakdown";
 
     if (sum->reason == RUN_RUNNING)
@@ -209,14 +210,15 @@ static void say_coverage(struct libscols_table *facts, const struct summary *sum
 {
     const struct run *sum = &summary->sum;
     struct sj_maybe metered = sum->usage.tres[SJ_TRES_METERED_SECONDS];
+    bool has_parts = false;
 
     say(facts, "Coverage", "%s", run_coverage_name(sum->coverage));
     if (metered.known && sum->coverage == RUN_PARTIAL)
         say(facts, "Coverage", "%.0f of %.0f node-seconds metered", metered.value,
             sum->allocated_node_seconds);
-    if (!usage_has_breakdown(&sum->usage))
-        return;
-    for (int part = 0; part < SJ_PARTS; part++) {
+    for (int part = 0; part < SJ_PARTS; part++)
+        has_parts |= sum->usage.tres[part].known;
+    for (int part = 0; has_parts && part < SJ_PARTS; part++) {
         bool unused =
             (part == SJ_PART_GPU && !sum->gpus.value) || (part == SJ_PART_NPU && !sum->npus.value);
         if (!sum->usage.tres[part].known && !unused)

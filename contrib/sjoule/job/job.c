@@ -21,9 +21,9 @@ static const char usage[] =
     "Show what a running or finished job used. ID is as in sacct: 12, 12_3, 12+1 or 12.batch.\n"
     "An array, a heterogeneous job and the runs of a requeued job are summed.\n\n"
     "  -a, --all           show every run and step; with --json, also kWh, CO2e and cost\n"
-    "  -M, --cluster=NAME  a job of another cluster\n"
-    "      --log=FILE      read this completion log and its rotated copies, not slurmdbd\n"
-    "      --conf=FILE     take PUE, carbon intensity and price from this sjoule.conf\n"
+    "  -M, --cluster NAME  a job of another cluster\n"
+    "  -l, --log FILE      read this completion log and its rotated copies, not slurmdbd\n"
+    "      --conf FILE     take PUE, carbon intensity and price from this sjoule.conf\n"
     "      --json          print the job's completion record\n"
     "      --html          print one self-contained page\n"
     "  -h, --help          show this text\n";
@@ -71,42 +71,43 @@ static bool is_awaited(const struct choice *choice)
     return false;
 }
 
-static int ask_database(struct runs_db *db, const char *cluster, struct choice *choice,
-                        struct sj_error *err)
-{
-    struct timespec pause = sj_timespec(PAUSE_NS);
-
-    for (int tries = 1;; tries++) {
-        if (runs_of_job(db, cluster, choice->id.number, choice->id.task, RUNS_STEPS, choice_offer,
-                        choice, err) < 0)
-            return -1;
-        choice_settle(choice);
-        if (tries == TRIES || !is_awaited(choice))
-            return 0;
-        choice_clear(choice);
-        nanosleep(&pause, NULL);
-    }
-}
-
-static int load_from_database(const struct request *request, struct choice *choice,
-                              struct sj_error *err)
+static int ask_database(const struct request *request, struct choice *choice, struct sj_error *err)
 {
     struct runs_db *db = runs_db_open(err);
 
     if (!db)
         return -1;
-    const char *cluster = request->cluster ? request->cluster : runs_db_cluster(db);
-    int result = ask_database(db, cluster, choice, err);
-    if (!result && !choice->count)
-        result =
-            sj_errprintf(err,
-                         "slurmdbd shows you no job %s on cluster %s: it does not exist, has not "
-                         "been recorded yet, was purged, or is hidden by PrivateData",
-                         request->id, cluster);
-    if (!result && !strcasecmp(cluster, runs_db_cluster(db)) && live_fill(choice, err) < 0)
-        complain("%s", err->text);
+    int result = runs_of_job(db, request->cluster, choice->id.number, choice->id.task, RUNS_STEPS,
+                             choice_offer, choice, err);
     runs_db_close(db);
+    choice_settle(choice);
     return result;
+}
+
+/* A connection keeps seeing the database as it first saw it, so each try has its own. */
+static int load_from_database(const struct request *request, struct choice *choice,
+                              struct sj_error *err)
+{
+    struct timespec pause = sj_timespec(PAUSE_NS);
+
+    for (int tries = 1;; tries++) {
+        if (ask_database(request, choice, err) < 0)
+            return -1;
+        if (tries == TRIES || !is_awaited(choice))
+            break;
+        choice_clear(choice);
+        nanosleep(&pause, NULL);
+    }
+    const char *cluster = request->cluster ? request->cluster : runs_local_cluster();
+    if (!choice->count)
+        return sj_errprintf(
+            err,
+            "slurmdbd shows you no job %s on cluster %s: it does not exist, has not "
+            "been recorded yet, was purged, or is hidden by PrivateData",
+            request->id, cluster);
+    if (!strcasecmp(cluster, runs_local_cluster()) && live_fill(choice, err) < 0)
+        complain("%s", err->text);
+    return 0;
 }
 
 /* A figure that one run lacks is absent from the sum. */
@@ -184,7 +185,7 @@ static bool parse_flags(struct request *request, int argc, char **argv, int *sta
         {"help", no_argument, NULL, 'h'},      {0},
     };
 
-    for (int flag; (flag = getopt_long(argc, argv, "aM:h", flags, NULL)) != -1;) {
+    for (int flag; (flag = getopt_long(argc, argv, "aM:l:h", flags, NULL)) != -1;) {
         if (flag == 'h' || flag == '?') {
             *status = flag == 'h' ? fputs(usage, stdout) < 0 : usage_error("job", NULL);
             return false;
@@ -192,7 +193,7 @@ static bool parse_flags(struct request *request, int argc, char **argv, int *sta
         request->all |= flag == 'a';
         request->json |= flag == 'j';
         request->html |= flag == 'H';
-        request->cluster = flag == 'M' ? optarg : request->cluster;
+        request->cluster = flag == 'M' ? lower_case(optarg) : request->cluster;
         request->log = flag == 'l' ? optarg : request->log;
         request->conf = flag == 'c' ? optarg : request->conf;
     }

@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 
 #include "base/text.h"
-#include "sjoule/report/memory.h"
+#include "sjoule/command.h"
 #include "sjoule/runs/site.h"
 #include "sjoule/runs/verdict.h"
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sjoule/report/memory.h"
+#include "sjoule/command.h"
 
 /* What goes on says most about a job, and then what went wrong. */
 static int urgency(const struct run *run)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "sjoule/command.h"
 #include "sjoule/job/summary.h"
 #include "sjoule/report/calendar.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/runs/verdict.h"
 
 struct item {
@@ -150,7 +150,7 @@ struct libscols_table *steps_table(const struct summary *summary, size_t *left_o
             /* It holds the whole job, so beside the others it would count twice. */
             if (!strcmp(run->steps[at].id, "extern"))
                 continue;
-            items = grow(items, count, sizeof(*items));
+            items = grow_by_one(items, count, sizeof(*items));
             items[count] = (struct item){count, run, &run->steps[at]};
             count++;
         }

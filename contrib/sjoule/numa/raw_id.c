@@ -10,8 +10,8 @@ static int ask_database(struct choice *choice, struct sj_error *err)
 
     if (!db)
         return -1;
-    int result = runs_of_job(db, NULL, choice->id.number, choice->id.task, RUNS_JOBS, choice_offer,
-                             choice, err);
+    int result = runs_of_job(db, NULL, choice->id.number, choice->id.task, RUNS_TOTALS,
+                             choice_offer, choice, err);
     runs_db_close(db);
     choice_settle(choice);
     if (result == 0 && !choice->count)

@@ -18,7 +18,6 @@ sjoule_SOURCES += \
 	contrib/sjoule/report/gather_nodes.c \
 	contrib/sjoule/report/layout.c \
 	contrib/sjoule/report/layout.h \
-	contrib/sjoule/report/memory.h \
 	contrib/sjoule/report/moment.c \
 	contrib/sjoule/report/moment.h \
 	contrib/sjoule/report/outline.c \

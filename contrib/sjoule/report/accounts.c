@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "sjoule/command.h"
 #include "sjoule/libslurm.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/words.h"
 
 struct accounts {
@@ -30,7 +30,7 @@ static void take_parents(struct accounts *accounts, void *associations)
 
 struct accounts *accounts_load(struct runs_db *db, const char *clusters, struct sj_error *err)
 {
-    char *names = or_exit(strdup(clusters ? clusters : runs_db_cluster(db))), *rest = names;
+    char *names = or_exit(strdup(clusters ? clusters : runs_local_cluster())), *rest = names;
     slurmdb_assoc_cond_t wanted = {.cluster_list = SLURM(slurm_list_create)(NULL),
                                    .user_list = SLURM(slurm_list_create)(NULL)};
     struct accounts *accounts = NULL;

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "sjoule/command.h"
 #include "sjoule/report/format.h"
 #include "sjoule/report/layout.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/periods.h"
 #include "sjoule/report/quantity.h"
 
@@ -109,7 +109,7 @@ static int read_row(void *arg, const struct sheet_row *row)
                             row->line, cell);
     if (periods->count == MAX_ROWS)
         return sj_errprintf(reading->err, "more than %d rows", MAX_ROWS);
-    periods->rows = grow(periods->rows, periods->count, sizeof(*periods->rows));
+    periods->rows = grow_by_one(periods->rows, periods->count, sizeof(*periods->rows));
     periods->rows[periods->count++] = (struct period){
         times.start, times.end, times.has_end, (uint32_t)row->line, quantity.value, {0}};
     return 0;
@@ -184,7 +184,7 @@ static int add_span(struct dated *dated, enum sj_factor factor, struct span span
     if (factor == SJ_FACTOR_CARBON && (span.value < 0 || span.value > MAX_GRAMS_PER_KWH))
         return sj_errprintf(err, "a carbon intensity is from 0 to %d g/kWh, not %g",
                             MAX_GRAMS_PER_KWH, span.value);
-    dated->spans = grow(dated->spans, dated->count, sizeof(span));
+    dated->spans = grow_by_one(dated->spans, dated->count, sizeof(span));
     dated->spans[dated->count++] = span;
     return 0;
 }

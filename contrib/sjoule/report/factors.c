@@ -5,8 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "sjoule/command.h"
 #include "sjoule/report/dated.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/quantity.h"
 
 #define MAX_NAMED_GAPS 8
@@ -35,7 +35,7 @@ struct factors {
 
 static void append(struct curve *curve, time_t start, double value)
 {
-    curve->pieces = grow(curve->pieces, curve->count, sizeof(*curve->pieces));
+    curve->pieces = grow_by_one(curve->pieces, curve->count, sizeof(*curve->pieces));
     curve->pieces[curve->count++] = (struct piece){.start = start, .value = value};
 }
 

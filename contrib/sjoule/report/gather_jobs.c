@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sjoule/command.h"
 #include "sjoule/names.h"
 #include "sjoule/report/accounts.h"
 #include "sjoule/report/gather.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/tally.h"
 #include "sjoule/report/words.h"
 #include "sjoule/runs/log.h"
@@ -93,11 +93,11 @@ static int read_database(struct gathering *gathering, struct runs_db *db, run_pr
                                .accounts = only[KEY_ACCOUNT],
                                .partitions = only[KEY_PARTITION],
                                .qos = only[KEY_QOS],
-                               .detail = RUNS_TOTALS,
                                .progress = progress};
 
     snprintf(statement->source, sizeof(statement->source), "slurmdbd, cluster %s, as seen by %s",
-             only[KEY_CLUSTER] ? only[KEY_CLUSTER] : runs_db_cluster(db), user_name(getuid()).text);
+             only[KEY_CLUSTER] ? only[KEY_CLUSTER] : runs_local_cluster(),
+             user_name(getuid()).text);
     return runs_in_range(db, &query, take_run, gathering, err);
 }
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "sjoule/command.h"
 #include "sjoule/report/gather.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/sheet.h"
 #include "sjoule/report/words.h"
 

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "sjoule/command.h"
 #include "sjoule/report/calendar.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/quantity.h"
 #include "sjoule/report/words.h"
 

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
+#include "sjoule/command.h"
 #include "sjoule/report/accounts.h"
-#include "sjoule/report/memory.h"
 
 #define LOWEST_BYTE '\1'
 

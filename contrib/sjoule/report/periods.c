@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "sjoule/report/memory.h"
+#include "sjoule/command.h"
 
 #define HOUR_SECONDS 3600
 /* So many equal distances in a row are a change of resolution, and no series of gaps. */

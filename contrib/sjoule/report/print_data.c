@@ -3,8 +3,8 @@
 #include <csv.h>
 #include <string.h>
 
+#include "sjoule/command.h"
 #include "sjoule/report/fields.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/outline.h"
 #include "sjoule/report/print.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/units.h"
 #include "sjoule/chart.h"
+#include "sjoule/command.h"
 #include "sjoule/html.h"
 #include "sjoule/report/fields.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/print.h"
 
 #define MAX_BARS 15

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "sjoule/command.h"
 #include "sjoule/report/fields.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/outline.h"
 #include "sjoule/report/print.h"
 

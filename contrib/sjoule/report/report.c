@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "sjoule/command.h"
 #include "sjoule/report/accounts.h"
 #include "sjoule/report/gather.h"
-#include "sjoule/report/memory.h"
 #include "sjoule/report/outline.h"
 #include "sjoule/report/print.h"
 #include "sjoule/report/words.h"
@@ -33,7 +33,7 @@ static const char usage[] =
     "      --csv             print as CSV\n"
     "      --json            print as JSON\n"
     "      --html            print a page with charts\n"
-    "      --config FILE     read this instead of sjoule.conf\n"
+    "      --conf FILE       read this instead of sjoule.conf\n"
     "  -h, --help            show this text\n";
 
 /* The filters' letters are in the order of enum key. */
@@ -47,12 +47,12 @@ static const struct option flags[] = {
     {"flat", no_argument, NULL, 'f'},          {"tree", no_argument, NULL, 't'},
     {"log", required_argument, NULL, 'l'},     {"nodes", optional_argument, NULL, 'n'},
     {"csv", no_argument, NULL, 'v'},           {"json", no_argument, NULL, 'j'},
-    {"html", no_argument, NULL, 'w'},          {"config", required_argument, NULL, 'c'},
+    {"html", no_argument, NULL, 'w'},          {"conf", required_argument, NULL, 'c'},
     {"help", no_argument, NULL, 'h'},          {0},
 };
 
 struct request {
-    const char *period, *start, *end, *by, *config;
+    const char *period, *start, *end, *by, *conf;
     bool nodes, flat, help;
     struct selection selection;
     int (*print)(const struct statement *statement);
@@ -70,7 +70,7 @@ static bool take_flag(struct request *request, int flag)
         return true;
     case 'b':
     case 'c':
-        *(flag == 'b' ? &request->by : &request->config) = optarg;
+        *(flag == 'b' ? &request->by : &request->conf) = optarg;
         return true;
     case 'f':
     case 't':
@@ -87,6 +87,8 @@ static bool take_flag(struct request *request, int flag)
     case 'v':
     case 'j':
     case 'w':
+        if (request->print != print_statement_table)
+            return !complain("give only one of --csv, --json and --html");
         request->print = flag == 'v'   ? print_statement_csv
                          : flag == 'j' ? print_statement_json
                                        : print_statement_html;
@@ -101,7 +103,7 @@ static bool take_flag(struct request *request, int flag)
     const char **list = &selection->only[strchr(filter_letters, flag) - filter_letters];
     if (*list || !*optarg)
         return !complain("give -%c once, with a list of names", flag);
-    *list = optarg;
+    *list = flag == 'M' ? lower_case(optarg) : optarg;
     return true;
 }
 
@@ -225,7 +227,7 @@ static int report(struct request *request)
         complain("%s", err.text);
         return usage_error("report", NULL);
     }
-    if (load_options(&options, request->config) < 0)
+    if (load_options(&options, request->conf) < 0)
         return EXIT_FAILURE;
     if (!(statement.factors = factors_load(&options, &err)))
         return complain("%s", err.text);

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "sjoule/report/memory.h"
+#include "sjoule/command.h"
 
 #define MAX_FILE_MB 256
 

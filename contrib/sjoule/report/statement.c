@@ -7,7 +7,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "sjoule/report/memory.h"
+#include "sjoule/command.h"
 
 const char *key_name(enum key key)
 {
@@ -64,7 +64,7 @@ struct row *groups_row(struct groups *groups, const char *const keys[MAX_KEYS])
     for (size_t i = 0; i < MAX_KEYS; i++)
         row->keys[i] = or_exit(strdup(wanted[i]));
     or_exit(tsearch(row, &groups->index, by_keys));
-    groups->rows = grow(groups->rows, groups->count, sizeof(struct row *));
+    groups->rows = grow_by_one(groups->rows, groups->count, sizeof(struct row *));
     return groups->rows[groups->count++] = row;
 }
 
@@ -143,7 +143,7 @@ void statement_warn(struct statement *statement, const char *format, ...)
     va_start(args, format);
     int length = vasprintf(&text, format, args);
     va_end(args);
-    statement->warnings = grow(statement->warnings, statement->nwarnings, sizeof(text));
+    statement->warnings = grow_by_one(statement->warnings, statement->nwarnings, sizeof(text));
     statement->warnings[statement->nwarnings++] = or_exit(length < 0 ? NULL : text);
 }
 

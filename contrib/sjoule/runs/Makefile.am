@@ -8,6 +8,7 @@ contrib_libruns_la_SOURCES = \
 	contrib/sjoule/runs/database.h \
 	contrib/sjoule/runs/fields.c \
 	contrib/sjoule/runs/fields.h \
+	contrib/sjoule/runs/filter.c \
 	contrib/sjoule/runs/line.h \
 	contrib/sjoule/runs/line_read.c \
 	contrib/sjoule/runs/line_write.c \
@@ -25,4 +26,6 @@ contrib_libruns_la_SOURCES = \
 	contrib/sjoule/runs/site.h \
 	contrib/sjoule/runs/verdict.c \
 	contrib/sjoule/runs/verdict.h \
+	contrib/sjoule/runs/window.c \
+	contrib/sjoule/runs/window.h \
 	plugins/slurm/client.h

@@ -59,17 +59,15 @@ void *runs_db_connection(const struct runs_db *db)
     return db->connection;
 }
 
-const char *runs_db_cluster(const struct runs_db *db)
+const char *runs_local_cluster(void)
 {
-    (void)db;
     return configuration()->cluster_name;
 }
 
-slurmdb_job_cond_t query_blank(enum runs_detail detail)
+slurmdb_job_cond_t query_blank(void)
 {
     return (slurmdb_job_cond_t){.db_flags = SLURMDB_JOB_FLAG_NOTSET,
-                                .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC |
-                                         (detail == RUNS_JOBS ? JOBCOND_FLAG_NO_STEP : 0)};
+                                .flags = JOBCOND_FLAG_DUP | JOBCOND_FLAG_NO_TRUNC};
 }
 
 int query_check_name(const char *name, struct sj_error *err)
@@ -112,7 +110,9 @@ int rows_fetch(struct runs_db *db, slurmdb_job_cond_t *condition, struct rows *r
 void rows_free(struct rows *rows)
 {
     free(rows->at);
-    SLURM(slurm_list_destroy)(rows->list);
+    if (rows->list)
+        SLURM(slurm_list_destroy)(rows->list);
+    *rows = (struct rows){0};
 }
 
 struct request {
@@ -127,8 +127,8 @@ struct request {
 static int fetch_ids(struct runs_db *db, const struct request *request, struct rows *rows,
                      struct sj_error *err)
 {
-    const char *cluster = request->cluster ? request->cluster : runs_db_cluster(db);
-    slurmdb_job_cond_t condition = query_blank(request->detail);
+    const char *cluster = request->cluster ? request->cluster : runs_local_cluster();
+    slurmdb_job_cond_t condition = query_blank();
     slurm_selected_step_t wanted[IDS_PER_QUERY];
 
     if (query_check_name(cluster, err) < 0)

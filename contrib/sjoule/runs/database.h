@@ -16,15 +16,14 @@ void runs_db_close(struct runs_db *db);
 /* For slurmdb_*() calls of the caller's own. */
 void *runs_db_connection(const struct runs_db *db);
 
-/* ClusterName of slurm.conf. */
-const char *runs_db_cluster(const struct runs_db *db);
+/* ClusterName of slurm.conf, once a connection has been opened. */
+const char *runs_local_cluster(void);
 
 /* From now on, queries by id leave out the runs and steps that ended before this time, as scrontab
  * keeps one id for years. Restarts are then absent for a job submitted less than a day after it. */
 void runs_db_skip_before(struct runs_db *db, time_t time);
 
 enum runs_detail {
-    RUNS_JOBS,   /* the job rows alone, like sacct -X: no breakdown, and none for a requeued run */
     RUNS_TOTALS, /* everything but `steps` */
     RUNS_STEPS,
 };
@@ -42,10 +41,9 @@ int runs_of_job(struct runs_db *db, const char *cluster, uint32_t id, struct sj_
 
 struct runs_query {
     time_t start, end; /* an `end` of 0 is now */
-    /* Lists with commas, or NULL for all. A name that the site does not know is an error for users
-     * and QOS. For clusters, NULL is the local one and "all" is all. */
+    /* Lists with commas, or NULL for all. A name that the site does not know is an error for users,
+     * QOS and clusters. For clusters, NULL is the local one and "all" is all. */
     const char *clusters, *users, *accounts, *partitions, *qos;
-    enum runs_detail detail;
     run_progress_fn progress; /* may be NULL; it gets the visitor's argument */
 };
 

@@ -5,7 +5,6 @@
 #include <archive.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -143,7 +142,7 @@ static int take_file(struct reader *reader, const char *path)
 }
 
 /* logrotate appends a number or a date, and then perhaps the suffix of a compressor. */
-static int list_files(const char *path, bool rotated, glob_t *files)
+int run_log_files(const char *path, bool rotated, glob_t *files)
 {
     char *escaped = malloc(2 * strlen(path) + sizeof(ROTATED)), *end = escaped;
     int append = files->gl_pathc ? GLOB_APPEND : 0, result = 0;
@@ -178,14 +177,19 @@ int run_log_read(const struct run_log_query *query, run_visit_fn visit, void *ar
     reader->visit = visit;
     reader->arg = arg;
     reader->err = err;
-    for (size_t i = 0; i < query->npaths && !result; i++)
-        if (list_files(query->paths[i], query->rotated, &files) < 0)
+    for (size_t i = 0, first = 0; i < query->npaths && !result; i++, first = files.gl_pathc) {
+        if (run_log_files(query->paths[i], query->rotated, &files) < 0)
             result = sj_errprintf(err, "out of memory");
+        /* From a rotation to the next job's end there are only the copies. */
+        else if (files.gl_pathc > first + 1 && stat(query->paths[i], &status) < 0 &&
+                 errno == ENOENT)
+            *files.gl_pathv[first] = '\0';
+    }
     for (size_t i = 0; i < files.gl_pathc; i++)
         if (stat(files.gl_pathv[i], &status) == 0)
             reader->bytes_in_all += (uint64_t)status.st_size;
     for (size_t i = 0; i < files.gl_pathc && !result; i++)
-        result = take_file(reader, files.gl_pathv[i]);
+        result = *files.gl_pathv[i] ? take_file(reader, files.gl_pathv[i]) : 0;
     if (counts)
         *counts = reader->counts;
     globfree(&files);

@@ -3,6 +3,8 @@
 #ifndef SJOULE_SJOULE_RUNS_LOG_H
 #define SJOULE_SJOULE_RUNS_LOG_H
 
+#include <glob.h>
+
 #include "base/error.h"
 #include "sjoule/runs/run.h"
 
@@ -27,5 +29,8 @@ struct run_log_counts {
  * version. `counts` may be NULL. */
 int run_log_read(const struct run_log_query *query, run_visit_fn visit, void *arg,
                  struct run_log_counts *counts, struct sj_error *err);
+
+/* Append the path, even if there is no such file, and then its copies. `files` starts zeroed. */
+int run_log_files(const char *path, bool rotated, glob_t *files);
 
 #endif

@@ -182,6 +182,12 @@ static void step_name(struct run_step *step, const slurm_step_id_t *id)
     snprintf(step->id, sizeof(step->id), format, id->step_id, id->step_het_comp);
 }
 
+/* From 25.05 an extern step has no process, so without a sensor it reports only its 0 W. */
+static bool has_usage(const slurmdb_step_rec_t *row)
+{
+    return *text(row->stats.tres_usage_in_tot) || *text(row->stats.tres_usage_out_tot);
+}
+
 static struct run_step step_of(const struct site *site, const slurmdb_step_rec_t *row)
 {
     struct run_step step = {.name = text(row->stepname),
@@ -196,8 +202,7 @@ static struct run_step step_of(const struct site *site, const slurmdb_step_rec_t
     split_status((uint32_t)row->exitcode, &step.exit_code, &step.signal);
     step.cpus = (uint32_t)tres_figure(row->tres_alloc_str, TRES_ID_CPU).value;
     step.suspended_seconds = row->suspended;
-    /* From 25.05 an extern step has no process, so without a sensor it reports only its 0 W. */
-    step.has_usage = *text(row->stats.tres_usage_in_tot) || *text(row->stats.tres_usage_out_tot);
+    step.has_usage = has_usage(row);
     if (step.has_usage) {
         step.usage = usage_of(site, &row->stats);
         step.lacks_a_node = lacks_a_node(site, row);
@@ -206,7 +211,7 @@ static struct run_step step_of(const struct site *site, const slurmdb_step_rec_t
     return step;
 }
 
-bool row_has_extern(const slurmdb_job_rec_t *row)
+bool row_has_extern_usage(const slurmdb_job_rec_t *row)
 {
     void *steps = SLURM(slurm_list_iterator_create)(row->steps);
     const slurmdb_step_rec_t *step;
@@ -214,7 +219,7 @@ bool row_has_extern(const slurmdb_job_rec_t *row)
     while ((step = SLURM(slurm_list_next)(steps)) && step->step_id.step_id != SLURM_EXTERN_CONT)
         ;
     SLURM(slurm_list_iterator_destroy)(steps);
-    return step != NULL;
+    return step && has_usage(step);
 }
 
 static int take_steps(const struct site *site, const slurmdb_job_rec_t *row, bool keep,
@@ -266,7 +271,10 @@ static int visit_row(struct site *site, const slurmdb_job_rec_t *row, struct sj_
     run.energy_start = run.start;
     carried->start = carried->start ? carried->start : run.start;
     carried->node_seconds += run.allocated_node_seconds;
-    carried->evidence.job_row_joules = tres_figure(row->tres_alloc_str, TRES_ID_ENERGY);
+    /* After a resize, some releases put it on the first row and some on the last. */
+    struct sj_maybe joules = tres_figure(row->tres_alloc_str, TRES_ID_ENERGY);
+    if (joules.value > carried->evidence.job_row_joules.value)
+        carried->evidence.job_row_joules = joules;
     carried->evidence.most_nodes = (uint32_t)sj_max(carried->evidence.most_nodes, run.nodes);
     if (row->state & JOB_RESIZING)
         run.allocated_node_seconds = 0;
@@ -293,8 +301,7 @@ int rows_visit(struct site *site, slurmdb_job_rec_t *const *rows, size_t count, 
     for (size_t i = 0; i < count && !result; i++) {
         bool same_job = i && follows(rows[i - 1], rows[i]);
         if (!same_job || !(rows[i - 1]->state & JOB_RESIZING)) {
-            carried = (struct carried){.steps = carried.steps,
-                                       .evidence.steps_unasked = detail == RUNS_JOBS};
+            carried = (struct carried){.steps = carried.steps};
             restarts.value = same_job && all ? restarts.value + 1 : 0;
         }
         if (take_steps(site, rows[i], detail == RUNS_STEPS, &carried) < 0)

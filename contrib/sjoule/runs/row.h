@@ -14,7 +14,7 @@
 int rows_visit(struct site *site, slurmdb_job_rec_t *const *rows, size_t count, bool all,
                enum runs_detail detail, run_visit_fn visit, void *arg, struct sj_error *err);
 
-bool row_has_extern(const slurmdb_job_rec_t *row);
+bool row_has_extern_usage(const slurmdb_job_rec_t *row);
 bool row_started(const slurmdb_job_rec_t *row);
 
 /* 0 for Slurm's markers. */

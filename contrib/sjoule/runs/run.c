@@ -26,7 +26,7 @@ static const struct {
     [RUN_NO_EXTERN] = {"no_extern", "it has no extern step, for lack of PrologFlags=Contain"},
     [RUN_STEPS_PURGED] = {"steps_purged", "slurmdbd has purged its steps, with the breakdown"},
     [RUN_RESIZED] = {"resized", "it was resized, and its next run has this energy"},
-    [RUN_SHRUNK] = {"shrunk", "Slurm kept no usage for the nodes that it gave up"},
+    [RUN_SHRUNK] = {"shrunk", "it gave up nodes, for which Slurm keeps no usage"},
     [RUN_NOT_IN_DATABASE] = {"not_in_database", "slurmdbd has no row for it"},
     [RUN_SOME_RUNS] = {"some_runs", "some of its runs were not measured in full"},
 };

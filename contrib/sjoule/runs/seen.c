@@ -26,7 +26,7 @@ static uint64_t *slot_of(const struct run_set *set, uint64_t key)
     return &set->keys[at];
 }
 
-static int grow(struct run_set *set)
+static int enlarge(struct run_set *set)
 {
     struct run_set larger = {.count = set->count,
                              .capacity = set->capacity ? 2 * set->capacity : 1024};
@@ -43,7 +43,7 @@ static int grow(struct run_set *set)
 
 int run_set_add(struct run_set *set, const struct run *run)
 {
-    if (4 * set->count >= 3 * set->capacity && grow(set) < 0)
+    if (4 * set->count >= 3 * set->capacity && enlarge(set) < 0)
         return -1;
     uint64_t key = key_of(run), *slot = slot_of(set, key);
     if (*slot)

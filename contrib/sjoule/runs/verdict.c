@@ -35,6 +35,7 @@ void evidence_add(struct evidence *evidence, const struct run_step *step)
     if (step->number == SLURM_EXTERN_CONT) {
         evidence->has_extern = true;
         evidence->extern_has_usage |= step->has_usage;
+        evidence->extern_end = step->has_usage ? step->end : evidence->extern_end;
         evidence->node_missing |= step->lacks_a_node;
         run_usage_add(&evidence->of_extern, &step->usage);
         return;
@@ -90,16 +91,64 @@ static void judge_ended(struct run *run, const struct evidence *evidence)
     } else if (evidence->job_row_joules.value > 0) {
         run->usage.joules = evidence->job_row_joules;
         run->coverage = RUN_MEASURED;
-        if (!evidence->steps_unasked)
-            run->reason = evidence->steps ? RUN_NO_USAGE : RUN_STEPS_PURGED;
-        if (evidence->most_nodes > run->nodes) {
-            run->coverage = RUN_PARTIAL;
-            run->reason = RUN_SHRUNK;
-        }
+        run->reason = evidence->steps ? RUN_NO_USAGE : RUN_STEPS_PURGED;
     } else {
         run->settled = false;
-        run->reason = RUN_NO_USAGE;
+        judge_by_steps(run, evidence, RUN_NO_USAGE);
     }
+}
+
+/* The total stays the sum of its parts, and what is added counts as estimated. */
+static void scale_up(struct run_usage *usage, double factor)
+{
+    double before = usage->joules.value, rest = before, parts = 0;
+
+    for (int part = 0; part < SJ_PARTS; part++) {
+        rest -= usage->tres[part].value;
+        parts += usage->tres[part].value = round(usage->tres[part].value * factor);
+    }
+    usage->joules.value = parts + round(rest * factor);
+    usage->tres[SJ_TRES_IDLE].value = floor(usage->tres[SJ_TRES_IDLE].value * factor);
+    run_figure_add(&usage->tres[SJ_TRES_ESTIMATED], sj_known(usage->joules.value - before));
+}
+
+/* Slurm keeps only the energy of the nodes that a job holds to its end, and any user may give the
+ * others up just before. Their time is a gap. It is bridged at the power of the nodes that were
+ * kept, or at more if the steps show more. */
+static void judge_shrunk(struct run *run, const struct evidence *evidence)
+{
+    double held = run->allocated_node_seconds;
+    double kept = fmax((double)run->nodes * (double)(run->end - run->energy_start),
+                       evidence->of_extern.tres[SJ_TRES_METERED_SECONDS].value);
+    double of_steps = usage_has_breakdown(&evidence->of_others)
+                          ? evidence->of_others.joules.value
+                          : evidence->largest_step_joules.value;
+
+    run->allocated_node_seconds = kept;
+    judge_ended(run, evidence);
+    run->allocated_node_seconds = held;
+    bool of_kept = evidence->extern_has_usage || run->coverage == RUN_MEASURED;
+    if (of_kept && run->usage.joules.value > 0 && kept > 0) {
+        scale_up(&run->usage, fmax(fmax(held / kept, 1), of_steps / run->usage.joules.value));
+        if (run->coverage != RUN_PARTIAL)
+            run->coverage = run_whole_coverage(&run->usage);
+        run->reason = RUN_SHRUNK;
+    } else if (of_steps > 0) {
+        judge_by_steps(run, evidence, RUN_SHRUNK);
+    }
+}
+
+/* When a job that is over is requeued, 22.05 moves the end of its finished run to that moment. */
+static void restore_end(struct run *run, const struct evidence *evidence)
+{
+    time_t excess = run->end - evidence->extern_end;
+
+    if (strcmp(run->state, "REQUEUED") != 0 || evidence->extern_end < run->start ||
+        excess <= SLACK_SECONDS)
+        return;
+    run->end = evidence->extern_end;
+    run->elapsed_seconds = (uint32_t)sj_excess(run->elapsed_seconds, (uint64_t)excess);
+    run->allocated_node_seconds -= (double)excess * run->nodes;
 }
 
 void run_judge(struct run *run, const struct evidence *evidence)
@@ -113,7 +162,8 @@ void run_judge(struct run *run, const struct evidence *evidence)
         run->reason = RUN_RESIZED;
         run->settled = true;
     } else {
-        judge_ended(run, evidence);
+        restore_end(run, evidence);
+        (evidence->most_nodes > run->nodes ? judge_shrunk : judge_ended)(run, evidence);
         run_average(run, run->end);
     }
 }

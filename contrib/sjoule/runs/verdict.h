@@ -9,9 +9,9 @@
 struct evidence {
     struct sj_maybe job_row_joules;
     uint32_t most_nodes; /* before any resize */
-    bool steps_unasked;
     size_t steps, steps_with_usage;
     bool has_extern, extern_has_usage;
+    time_t extern_end;
     bool node_missing;
     struct run_usage of_extern, of_others;
     struct sj_maybe largest_step_joules;
