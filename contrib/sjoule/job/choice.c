@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "sjoule/command.h"
+#include "sjoule/runs/database.h"
 #include "sjoule/runs/verdict.h"
 
 /* The components of a job may be submitted some seconds apart. */
@@ -142,6 +143,19 @@ void choice_settle(struct choice *choice)
         if (choice->runs[i]->submit + SUBMIT_SECONDS < submit)
             drop(choice, i);
     drop_nulls(choice);
+}
+
+int choice_ask(struct choice *choice, const char *cluster, struct sj_error *err)
+{
+    struct runs_db *db = runs_db_open(err);
+
+    if (!db)
+        return -1;
+    int result = runs_of_job(db, cluster, choice->id.number, choice->id.task, RUNS_STEPS,
+                             choice_offer, choice, err);
+    runs_db_close(db);
+    choice_settle(choice);
+    return result;
 }
 
 void choice_narrow(struct choice *choice)

@@ -3,6 +3,7 @@
 #ifndef SJOULE_SJOULE_JOB_CHOICE_H
 #define SJOULE_SJOULE_JOB_CHOICE_H
 
+#include "base/error.h"
 #include "sjoule/runs/run.h"
 
 struct job_id {
@@ -27,6 +28,10 @@ int choice_offer(const struct run *run, void *choice);
 /* Drop the runs of older jobs that had the id, and sort the rest: an id's runs come together,
  * oldest first. */
 void choice_settle(struct choice *choice);
+
+/* Both of these with slurmdbd's runs, on a connection of its own. `cluster` is NULL for the local.
+ */
+int choice_ask(struct choice *choice, const char *cluster, struct sj_error *err);
 
 /* Make each run stand for the id's step alone, and drop those that have no such step. */
 void choice_narrow(struct choice *choice);

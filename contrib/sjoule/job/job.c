@@ -71,19 +71,6 @@ static bool is_awaited(const struct choice *choice)
     return false;
 }
 
-static int ask_database(const struct request *request, struct choice *choice, struct sj_error *err)
-{
-    struct runs_db *db = runs_db_open(err);
-
-    if (!db)
-        return -1;
-    int result = runs_of_job(db, request->cluster, choice->id.number, choice->id.task, RUNS_STEPS,
-                             choice_offer, choice, err);
-    runs_db_close(db);
-    choice_settle(choice);
-    return result;
-}
-
 /* A connection keeps seeing the database as it first saw it, so each try has its own. */
 static int load_from_database(const struct request *request, struct choice *choice,
                               struct sj_error *err)
@@ -91,7 +78,7 @@ static int load_from_database(const struct request *request, struct choice *choi
     struct timespec pause = sj_timespec(PAUSE_NS);
 
     for (int tries = 1;; tries++) {
-        if (ask_database(request, choice, err) < 0)
+        if (choice_ask(choice, request->cluster, err) < 0)
             return -1;
         if (tries == TRIES || !is_awaited(choice))
             break;
