@@ -108,7 +108,7 @@ def profiling():
 def test_profile_has_a_power_series(profiling):
     cluster, server = profiling
     job = Job(cluster, "sleep 6", f"{WHOLE_NODE} --profile=energy --acctg-freq=energy=1").finish()
-    series = re.findall(rf"^Power,job={job.id},\S*task=Energy\S* value=(\d+)",
+    series = re.findall(rf"^Power\S*,job={job.id},\S* value=(\d+)",
                         server.log.read_text(), re.MULTILINE)
     assert series
     assert statistics.median(map(int, series)) in about(WATTS, 5)

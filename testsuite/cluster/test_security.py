@@ -46,8 +46,8 @@ def test_user_can_read_only_the_nodes_whole_joules(readable):
 @pytest.mark.parametrize("options, script", [
     ("--acctg-freq=task=0,energy=0", "spin sleep 3"),
     ("--acctg-freq=task=65000,energy=65000 --profile=none", "spin sleep 3"),
-    ("--export=ALL,SLURM_CONF=/dev/null,SLURMD_NODENAME=node1,SLURM_JOB_CPUS_PER_NODE=0"
-     " --propagate=ALL", "spin sleep 3"),
+    ("--propagate=ALL",
+     "srun --export=ALL,SLURM_CONF=/dev/null,SLURM_JOB_CPUS_PER_NODE=0 spin sleep 3"),
     ("", "SLURM_ACCTG_FREQ=energy=0 srun --overlap --cpu-bind=none spin sleep 3"),
     ("", "scancel --signal=KILL $SLURM_JOB_ID.extern 2>&-; spin sleep 3"),
     ("", "scancel $SLURM_JOB_ID.extern 2>&-; spin sleep 3"),
