@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 common_libcommon_la_SOURCES += \
+	common/numa/ahead.c \
+	common/numa/ahead.h \
 	common/numa/batch.c \
 	common/numa/batch.h \
 	common/numa/bytes.h \

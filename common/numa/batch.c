@@ -2,6 +2,8 @@
 /* Samples on their way from a stream into a profile. */
 #include "numa/batch.h"
 
+#include "base/units.h"
+
 static int find_node(const struct sj_geometry *geometry, const struct sj_sample *sample)
 {
     int node = sample->physical ? sj_geometry_address_node(geometry, sample->physical) : -1;
@@ -136,32 +138,59 @@ static uint64_t to_ns(const struct sj_clock *clock, uint64_t ticks)
     return clock->zero + (ticks >> shift) * clock->mult + (rest * clock->mult >> shift);
 }
 
+/* Complete the samples that were just decoded to the end of the batch. */
+static void adopt(struct sj_stream *stream, struct sj_profile *profile,
+                  const struct sj_event *event, int cpu, int tid, size_t count)
+{
+    struct sj_switches *switches = cpu >= 0 && cpu < SJ_MAX_CPUS ? &stream->switches[cpu] : NULL;
+    struct sj_sample *samples = &stream->batch[stream->waiting];
+    uint64_t bytes = sj_stream_weigh(profile, event, event->period);
+
+    for (struct sj_sample *sample = samples; sample < samples + count; sample++) {
+        uint64_t time_ns = to_ns(&event->clock, sample->time_ns);
+        if (sample->tid < 0)
+            sample->tid = switches ? sj_switches_thread(switches, time_ns, tid) : tid;
+        sample->time_ns = time_ns ? time_ns + (uint64_t)event->offset_ns : 0;
+        sample->pid = -1;
+        sample->cpu = cpu;
+        sample->bytes = bytes;
+        locate(stream, sample);
+    }
+    stream->waiting += count;
+    if (stream->waiting == SJ_BATCH)
+        sj_stream_drain(stream, profile);
+}
+
+static void add_counts(struct sj_profile *profile, struct sj_spe_counts counts)
+{
+    profile->counts[SJ_COUNT_SEEN] += counts.records;
+    profile->counts[SJ_COUNT_BAD_PACKETS] += counts.bad_packets;
+}
+
 void sj_stream_aux(struct sj_stream *stream, struct sj_profile *profile,
                    const struct sj_event *event, int cpu, int tid, const void *data, size_t size)
 {
-    struct sj_switches *switches = cpu >= 0 && cpu < SJ_MAX_CPUS ? &stream->switches[cpu] : NULL;
     struct sj_bytes rest = {data, size, false};
     struct sj_spe_counts counts = {0};
-    uint64_t bytes = sj_stream_weigh(profile, event, event->period);
 
-    while (rest.left) {
-        struct sj_sample *samples = &stream->batch[stream->waiting];
-        size_t count = sj_spe_decode(stream->spe, &rest, event->midr, samples,
-                                     SJ_BATCH - stream->waiting, &counts);
-        for (struct sj_sample *sample = samples; sample < samples + count; sample++) {
-            uint64_t time_ns = to_ns(&event->clock, sample->time_ns);
-            if (sample->tid < 0)
-                sample->tid = switches ? sj_switches_thread(switches, time_ns, tid) : tid;
-            sample->time_ns = time_ns ? time_ns + (uint64_t)event->offset_ns : 0;
-            sample->pid = -1;
-            sample->cpu = cpu;
-            sample->bytes = bytes;
-            locate(stream, sample);
-        }
-        stream->waiting += count;
-        if (stream->waiting == SJ_BATCH)
-            sj_stream_drain(stream, profile);
-    }
-    profile->counts[SJ_COUNT_SEEN] += counts.records;
-    profile->counts[SJ_COUNT_BAD_PACKETS] += counts.bad_packets;
+    do
+        adopt(stream, profile, event, cpu, tid,
+              sj_spe_decode(stream->spe, &rest, event->midr, &stream->batch[stream->waiting],
+                            SJ_BATCH - stream->waiting, &counts));
+    while (rest.left);
+    add_counts(profile, counts);
+}
+
+void sj_stream_decoded(struct sj_stream *stream, struct sj_profile *profile,
+                       const struct sj_event *event, int cpu, int tid,
+                       const struct sj_sample *samples, size_t count, struct sj_spe_counts counts)
+{
+    do {
+        size_t part = sj_min(count, SJ_BATCH - stream->waiting);
+        memcpy(&stream->batch[stream->waiting], samples, part * sizeof(*samples));
+        adopt(stream, profile, event, cpu, tid, part);
+        samples += part;
+        count -= part;
+    } while (count);
+    add_counts(profile, counts);
 }

@@ -26,4 +26,9 @@ uint64_t sj_stream_weigh(struct sj_profile *profile, const struct sj_event *even
 /* Give a sample that was just put in the batch its process and its node. */
 void sj_stream_locate(struct sj_stream *stream, struct sj_sample *sample);
 
+/* sj_stream_aux() for data that sj_spe_decode() has been through. */
+void sj_stream_decoded(struct sj_stream *stream, struct sj_profile *profile,
+                       const struct sj_event *event, int cpu, int tid,
+                       const struct sj_sample *samples, size_t count, struct sj_spe_counts counts);
+
 #endif

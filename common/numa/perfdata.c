@@ -10,6 +10,7 @@
 
 #include "base/guard.h"
 #include "base/units.h"
+#include "numa/ahead.h"
 #include "numa/order.h"
 #include "numa/perffile.h"
 #include "numa/records.h"
@@ -28,6 +29,7 @@ struct player {
     struct sj_perffile file;
     struct sj_stream *stream;
     struct sj_profile *profile;
+    struct sj_ahead *ahead;
     struct sj_order unplayed;
     struct sj_order chunks; /* AUXTRACE records */
     size_t ripe_chunks;     /* those of the round before */
@@ -89,34 +91,45 @@ static void play_records(struct player *player, uint64_t until_ns)
     sj_order_drop(order, count);
 }
 
+static void play_spe(struct player *player, const struct sj_event *event,
+                     const struct sj_chunk *chunk, struct sj_bytes data, bool whole)
+{
+    const struct sj_parcel *parcel = whole ? sj_ahead_next(player->ahead, data.at) : NULL;
+
+    if (!parcel)
+        sj_stream_aux(player->stream, player->profile, event, chunk->cpu, chunk->tid, data.at,
+                      data.left);
+    for (; parcel; parcel = parcel->last ? NULL : sj_ahead_next(player->ahead, data.at))
+        sj_stream_decoded(player->stream, player->profile, event, chunk->cpu, chunk->tid,
+                          parcel->samples, parcel->count, parcel->counts);
+}
+
 static void play_chunk(struct player *player, const uint8_t *start)
 {
     const struct sj_bytes *all = &player->file.data;
     struct sj_bytes data = {start, all->left - (size_t)(start - all->at), false};
     struct sj_file_record record = {0};
+    struct sj_chunk chunk;
 
     sj_perffile_next(&data, &record);
-    sj_take_bytes(&record.body, 8);
-    uint64_t offset = sj_take(&record.body, 8);
-    sj_take_bytes(&record.body, 12);
-    int tid = (int)(uint32_t)sj_take(&record.body, 4),
-        cpu = (int)(uint32_t)sj_take(&record.body, 4);
-    if (record.body.overrun || record.aux.overrun)
+    bool understood = sj_perffile_chunk(&record, &chunk), whole = true;
+    if (!understood || record.aux.overrun)
         sj_profile_mark_partial(player->profile, "the recording is damaged in its Arm SPE data");
-    if (record.body.overrun)
+    if (!understood)
         return;
-    struct sj_event event = sj_perffile_spe(&player->file, cpu);
+    struct sj_event event = sj_perffile_spe(&player->file, chunk.cpu);
     for (size_t i = sj_excess(player->ncuts, MAX_CUTS); i < player->ncuts; i++) {
         const struct cut *cut = &player->cuts[i % MAX_CUTS];
-        if (cut->cpu != cpu || cut->offset <= offset || cut->offset - offset > record.aux.left)
+        if (cut->cpu != chunk.cpu || cut->offset <= chunk.offset ||
+            cut->offset - chunk.offset > record.aux.left)
             continue;
-        struct sj_bytes part = sj_take_bytes(&record.aux, cut->offset - offset);
-        sj_stream_aux(player->stream, player->profile, &event, cpu, tid, part.at,
-                      sj_spe_before_last(part.at, part.left));
-        offset = cut->offset;
+        struct sj_bytes part = sj_take_bytes(&record.aux, cut->offset - chunk.offset);
+        part.left = sj_spe_before_last(part.at, part.left);
+        whole = false;
+        play_spe(player, &event, &chunk, part, whole);
+        chunk.offset = cut->offset;
     }
-    sj_stream_aux(player->stream, player->profile, &event, cpu, tid, record.aux.at,
-                  record.aux.left);
+    play_spe(player, &event, &chunk, record.aux, whole);
 }
 
 static void end_round(struct player *player)
@@ -166,6 +179,7 @@ static int play(struct player *player)
     struct sj_file_record record;
     int result = 0;
 
+    player->ahead = sj_ahead_start(&player->file);
     for (const uint8_t *start = data.at; result == 0 && sj_perffile_next(&data, &record);
          start = data.at) {
         uint32_t type = record.header.type;
@@ -184,6 +198,7 @@ static int play(struct player *player)
                                 data.left);
     end_round(player);
     end_round(player);
+    sj_ahead_stop(player->ahead);
     sj_stream_flush(player->stream, player->profile);
     return result;
 }

@@ -166,3 +166,15 @@ bool sj_perffile_next(struct sj_bytes *data, struct sj_file_record *record)
     }
     return true;
 }
+
+bool sj_perffile_chunk(const struct sj_file_record *record, struct sj_chunk *chunk)
+{
+    struct sj_bytes body = record->body;
+
+    sj_take_bytes(&body, 8);
+    chunk->offset = sj_take(&body, 8);
+    sj_take_bytes(&body, 12);
+    chunk->tid = (int)(uint32_t)sj_take(&body, 4);
+    chunk->cpu = (int)(uint32_t)sj_take(&body, 4);
+    return !body.overrun;
+}

@@ -62,6 +62,15 @@ struct sj_file_record {
 /* False at the end, and where no record can start: then some data is left. */
 bool sj_perffile_next(struct sj_bytes *data, struct sj_file_record *record);
 
+/* Where the data of an AUXTRACE record comes from. */
+struct sj_chunk {
+    uint64_t offset; /* in its ring */
+    int tid, cpu;
+};
+
+/* False if the record is too short. */
+bool sj_perffile_chunk(const struct sj_file_record *record, struct sj_chunk *chunk);
+
 static inline const char *sj_take_string(struct sj_bytes *bytes)
 {
     return sj_bytes_text(sj_take_bytes(bytes, sj_take(bytes, 4)));

@@ -44,6 +44,12 @@ def mib_per_second(cluster: Cluster) -> float:
     return (sum(copied_mib(cluster)) - before) / (time.monotonic() - began)
 
 
+def threads_cpu_seconds(cluster: Cluster) -> float:
+    text = cluster.run("for task in $(grep -ls ^sjoule- /proc/*/task/*/comm); do"
+                       " cat ${task%comm}schedstat; done")
+    return 1e-9 * sum(int(line.split()[0]) for line in text.splitlines())
+
+
 @contextlib.contextmanager
 def suite_stopped(cluster: Cluster, steps: str) -> Iterator[None]:
     with cluster.nodes[0].slurmd.paused():
@@ -61,12 +67,15 @@ def main() -> None:
                   f"--exclusive -n{len(CPUS)}")
         wait_for("the job's memory", lambda: min(copied_mib(cluster)) > 2048)
         steps = cluster.run("pgrep -d ' ' -f ^slurmstepd")
+        used = -threads_cpu_seconds(cluster)
         for _ in range(PAIRS):
             with suite_stopped(cluster, steps):
                 off = mib_per_second(cluster)
             ratios.append(off / mib_per_second(cluster))
+        used += threads_cpu_seconds(cluster)
         assert job.live_joules(), "the job was not metered"
-    print(f"The job copies {off / 1024:.1f} GiB a second.")
+    print(f"The job copies {off / 1024:.1f} GiB a second. sjoule's threads took"
+          f" {100 * used / (PAIRS * PHASE_SECONDS * len(CPUS)):.3f}% of its CPUs' time.")
     judge_slowdown("a memory-bound job, under 0.5% slower", 0.5, ratios)
 
 
