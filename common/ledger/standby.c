@@ -10,7 +10,7 @@
  * suspension, for which Slurm has no hook. */
 #define LOOK_NS (2 * SJ_SECOND)
 /* For one that is at ease, in case the meter and all its sentries are killed together. */
-#define EASY_LOOK_NS (60 * SJ_SECOND)
+#define EASY_LOOK_NS (120 * SJ_SECOND)
 #define AWAY_NS (1500 * SJ_MS)
 #define STOP_NS SJ_SECOND
 

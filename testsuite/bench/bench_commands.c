@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The subcommands that read a node, at two sizes. Argument: the path of sjoule. */
 #include <err.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "bench/crowd.h"
 #include "bench/measure.h"
@@ -25,6 +29,28 @@ static double run_ms(const char *program, const struct node *node, const char *c
         .wall_ms;
 }
 
+/* In a process of its own: a command would take long to close its thousands of descriptors. */
+static pid_t start_slurmd(struct node *node, int jobs)
+{
+    pid_t child = -1;
+    int ready[2];
+
+    if (pipe(ready) < 0 || (child = fork()) < 0)
+        err(1, "cannot start the jobs");
+    if (!child) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        crowd_start_jobs(node, jobs);
+        sj_resident_start(&node->places, NULL);
+        crowd_run(node, 1.5);
+        _exit(write(ready[1], "", 1) == 1 ? pause() : 1);
+    }
+    close(ready[1]);
+    if (read(ready[0], &(char){0}, 1) != 1)
+        errx(1, "the jobs did not start");
+    close(ready[0]);
+    return child;
+}
+
 static void measure(double ms[WORKS], const char *program, int cores, int npus, int jobs)
 {
     struct node *node = crowd_create(cores, true, npus);
@@ -32,14 +58,13 @@ static void measure(double ms[WORKS], const char *program, int cores, int npus, 
     ms[SENSORS] = run_ms(program, node, "sensors", NULL);
     ms[SENSORS_JSON] = run_ms(program, node, "sensors", "--json");
     ms[TOP_ALONE] = run_ms(program, node, "top", "--once");
-    crowd_start_jobs(node, jobs);
-    struct sj_resident *resident = sj_resident_start(&node->places, NULL);
-    crowd_run(node, 1.5);
+    pid_t slurmd = start_slurmd(node, jobs);
     ms[TOP] = command_cost((const char *[]){program, "top", "--once", "--root", node->tree.path,
                                             "--node", node->places.node, NULL},
                            RUNS)
                   .wall_ms;
-    sj_resident_stop(resident);
+    kill(slurmd, SIGKILL);
+    waitpid(slurmd, NULL, 0);
     node_destroy(node);
 }
 

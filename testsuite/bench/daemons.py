@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What the whole suite adds to a step's launch in time, and to Slurm's daemons in memory."""
+"""What sjoule adds to a step's launch in time, and to Slurm's daemons in memory."""
+import itertools
 import re
 import statistics
 
@@ -7,10 +8,10 @@ from cluster.job import Job
 from cluster.slurm import JOBS, Cluster
 
 from .measure import judge_slowdown
-from .plain import NO_PLUGIN, WHOLE_SUITE, plain_cluster
+from .plain import ENERGY_ONLY, NO_PLUGIN, WHOLE_SUITE, plain_cluster
 
-PAIRS = 200
-# The pause lets the last step's processes end, so that neither cluster pays for the other's.
+ROUNDS = 180
+# The pause lets the last step's processes end, so that no cluster pays for another's.
 LAUNCH_ON_DEMAND = """
     mark ready; exec <orders >times
     while read; do began=$EPOCHREALTIME; srun -n1 true || exit; ended=$EPOCHREALTIME
@@ -42,19 +43,22 @@ def memory_kb(cluster: Cluster, pattern: str) -> tuple[int, int]:
 
 
 def main() -> None:
-    with plain_cluster(NO_PLUGIN) as bare, plain_cluster(WHOLE_SUITE) as loaded:
-        off, on = Launcher(bare), Launcher(loaded)
-        for pair in range(PAIRS):
-            for launcher in (off, on) if pair % 2 else (on, off):
+    with (plain_cluster(NO_PLUGIN) as bare, plain_cluster(ENERGY_ONLY) as metered,
+          plain_cluster(WHOLE_SUITE) as loaded):
+        off, energy, on = launchers = Launcher(bare), Launcher(metered), Launcher(loaded)
+        for order in itertools.islice(itertools.cycle(itertools.permutations(launchers)), ROUNDS):
+            for launcher in order:
                 launcher.launch()
-        assert on.job.live_joules(), "the job was not metered"
+        assert energy.job.live_joules() and on.job.live_joules(), "a job was not metered"
         for name, pattern in DAEMONS.items():
             before, after = memory_kb(bare, pattern), memory_kb(loaded, pattern)
             print(f"{name}: {after[0] - before[0]} kB more resident memory,"
                   f" of which {after[1] - before[1]} kB is its own")
-    print(f"srun true: {1e3 * statistics.median(on.seconds):.2f} ms with the whole suite,"
-          f" {1e3 * statistics.median(off.seconds):.2f} ms with no plugin")
-    judge_slowdown("srun true, within 2%", 2, [a / b for a, b in zip(on.seconds, off.seconds)])
+    for name, launcher in (("no plugin", off), ("energy only", energy), ("whole suite", on)):
+        print(f"srun true, {name}: median {1e3 * statistics.median(launcher.seconds):.2f} ms")
+        if launcher is not off:
+            judge_slowdown(f"srun true, {name}, within 2%", 2,
+                           [a / b for a, b in zip(launcher.seconds, off.seconds)])
 
 
 if __name__ == "__main__":

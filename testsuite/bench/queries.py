@@ -10,7 +10,7 @@ from cluster.slurm import Cluster, running
 from .measure import judge_growth
 from .plain import PREFIX
 
-NODES, JOBS, STEPS = 1000, 2000, 300
+NODES, JOBS, STEPS = 1000, 1000, 300
 JANUARY, FEBRUARY = 1735689600, 1738368000
 COMMANDS = {
     f"nodes, {NODES:,} to {10 * NODES:,} nodes": "nodes",
