@@ -96,6 +96,9 @@ static void start(struct sj_live_request request)
     live = sj_live_open(root, &request, &err);
     int error = errno;
     close(gate[1]);
+#ifdef __SANITIZE_THREAD__
+    skip(); /* its shadow memory is touched too */
+#endif
     if (!live && (error == EACCES || error == ENODEV))
         skip();
     if (!live)

@@ -12,7 +12,7 @@
 #define STAND_INS "testsuite/.libs"
 
 static bool standing_in;
-static int opens;
+static _Atomic int opens;
 
 static void *open_stand_in(const char *file)
 {
