@@ -27,6 +27,8 @@ common_libcommon_la_SOURCES += \
 	common/numa/sample.h \
 	common/numa/spe.c \
 	common/numa/spe.h \
+	common/numa/spe_fast.c \
+	common/numa/spe_packet.h \
 	common/numa/stored.c \
 	common/numa/stored.h \
 	common/numa/stream.c \

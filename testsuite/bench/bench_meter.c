@@ -171,6 +171,7 @@ static double measure(size_t which)
     int jobs = cases[which].jobs;
     struct helpers helpers[jobs];
 
+    memset(helpers, 0, sizeof(helpers));
     crowd_start_jobs(node, jobs);
     for (struct node_step *step = node->steps; which == ASLEEP && step; step = step->next)
         step->load = 0;
