@@ -5,6 +5,8 @@ common_libcommon_la_SOURCES += \
 	common/base/conffile.h \
 	common/base/description.c \
 	common/base/description.h \
+	common/base/detached.c \
+	common/base/detached.h \
 	common/base/error.c \
 	common/base/error.h \
 	common/base/file.c \

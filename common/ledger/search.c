@@ -5,15 +5,14 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "base/thread.h"
+#include "base/detached.h"
 
 struct sj_search {
     char root[PATH_MAX];
     struct sj_options options;
     unsigned suspects;
     struct sj_finding finding;
-    sj_bell ended;
-    _Atomic int users; /* the thread and the caller; the last frees it */
+    struct sj_detached thread;
 };
 
 struct sj_finding sj_find(const char *root, const struct sj_options *options, unsigned suspects,
@@ -37,49 +36,38 @@ void sj_finding_release(struct sj_finding *finding)
     *finding = (struct sj_finding){0};
 }
 
-static void leave(struct sj_search *search)
+static void release(void *arg)
 {
-    if (--search->users)
-        return;
+    struct sj_search *search = arg;
+
     sj_finding_release(&search->finding);
     free(search);
 }
 
-static void *run(void *arg)
+static void work(void *arg)
 {
     struct sj_search *search = arg;
 
     search->finding = sj_find(search->root, &search->options, search->suspects, NULL);
-    sj_bell_ring(&search->ended);
-    leave(search);
-    return NULL;
 }
 
 struct sj_search *sj_search_start(const char *root, const struct sj_options *options,
                                   unsigned suspects)
 {
     struct sj_search *search = calloc(1, sizeof(*search));
-    pthread_t thread;
 
     if (!search)
         return NULL;
     snprintf(search->root, sizeof(search->root), "%s", root);
     search->options = *options;
     search->suspects = suspects;
-    search->users = 2;
-    if (sj_thread_start(&thread, "sjoule-search", run, search) < 0) {
-        free(search);
-        return NULL;
-    }
-    pthread_detach(thread);
-    return search;
+    search->thread = (struct sj_detached){.work = work, .release = release, .arg = search};
+    return sj_detached_start(&search->thread, "sjoule-search") < 0 ? NULL : search;
 }
 
 bool sj_search_wait(struct sj_search *search, uint64_t timeout_ns)
 {
-    if (timeout_ns)
-        sj_bell_wait(&search->ended, 0, sj_now_ns() + timeout_ns);
-    return search->ended;
+    return sj_detached_wait(&search->thread, timeout_ns);
 }
 
 struct sj_finding sj_search_take(struct sj_search *search)
@@ -88,10 +76,10 @@ struct sj_finding sj_search_take(struct sj_search *search)
 
     if (!search)
         return finding;
-    if (search->ended) {
+    if (sj_search_wait(search, 0)) {
         finding = search->finding;
         search->finding = (struct sj_finding){0};
     }
-    leave(search);
+    sj_detached_leave(&search->thread);
     return finding;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/thread.h"
+#include "base/detached.h"
 #include "sensors/accelerator.h"
 
 /* NVML takes seconds to start where the driver is not kept loaded. If it takes more, it goes on,
@@ -16,16 +16,16 @@ struct errand {
     struct sj_probe probe;
     struct sj_root *root;
     void (*search)(struct sj_probe *probe);
-    atomic_bool left; /* by the caller or the thread; the second to leave frees it */
+    struct sj_detached thread;
 };
 
 /* The process that has an errand out: a forked child has this memory and not the thread. */
 static _Atomic pid_t runners[SJ_SOURCES];
 
-static void leave(struct errand *errand)
+static void release(void *arg)
 {
-    if (!atomic_exchange(&errand->left, true))
-        return;
+    struct errand *errand = arg;
+
     for (size_t i = 0; i < errand->probe.count; i++)
         sj_sensor_release(&errand->probe.sensors[i]);
     if (errand->probe.full)
@@ -35,18 +35,15 @@ static void leave(struct errand *errand)
     free(errand);
 }
 
-static void *run(void *arg)
+static void work(void *arg)
 {
     struct errand *errand = arg;
 
     errand->search(&errand->probe);
     runners[errand->probe.source] = 0;
-    leave(errand);
-    return NULL;
 }
 
-static struct errand *start(const struct sj_probe *probe, void (*search)(struct sj_probe *),
-                            pthread_t *thread)
+static struct errand *start(const struct sj_probe *probe, void (*search)(struct sj_probe *))
 {
     struct errand *errand = calloc(1, sizeof(*errand));
 
@@ -55,11 +52,8 @@ static struct errand *start(const struct sj_probe *probe, void (*search)(struct 
     errand->root = sj_root_share(probe->root);
     errand->search = search;
     errand->probe = (struct sj_probe){.root = errand->root, .source = probe->source};
-    if (sj_thread_start(thread, "sjoule-search", run, errand) == 0)
-        return errand;
-    errand->left = true;
-    leave(errand);
-    return NULL;
+    errand->thread = (struct sj_detached){.work = work, .release = release, .arg = errand};
+    return sj_detached_start(&errand->thread, "sjoule-search") < 0 ? NULL : errand;
 }
 
 static void adopt(struct sj_probe *probe, struct sj_probe *from)
@@ -75,19 +69,22 @@ static void adopt(struct sj_probe *probe, struct sj_probe *from)
 /* Returns the reason for a failure, else NULL. */
 static const char *send_out(struct sj_probe *probe, void (*search)(struct sj_probe *))
 {
-    pthread_t thread;
+    uint64_t deadline_ns = sj_now_ns() + PATIENCE_NS;
+    bool back = false;
 
     if (atomic_exchange(&runners[probe->source], getpid()) == getpid())
         return sj_fault_text(SJ_FAULT_SILENT);
-    struct errand *errand = start(probe, search, &thread);
+    struct errand *errand = start(probe, search);
     if (!errand) {
         runners[probe->source] = 0;
         return "no thread could be started to ask it";
     }
-    bool back = sj_thread_join(thread, PATIENCE_NS);
+    for (uint64_t left_ns = PATIENCE_NS; !back && left_ns;
+         left_ns = sj_excess(deadline_ns, sj_now_ns()))
+        back = sj_detached_wait(&errand->thread, left_ns);
     if (back)
         adopt(probe, &errand->probe);
-    leave(errand);
+    sj_detached_leave(&errand->thread);
     return back ? NULL : sj_fault_text(SJ_FAULT_SILENT);
 }
 
