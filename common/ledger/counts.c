@@ -3,6 +3,7 @@
 #include "ledger/counts.h"
 
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/thread.h"
 #include "base/units.h"
@@ -93,11 +94,21 @@ static void *run(void *arg)
     return NULL;
 }
 
+/* The daemon needs its descriptors more. */
+static bool can_afford(const struct sj_cpuset *cpus)
+{
+    struct rlimit limit = {0};
+
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (rlim_t)sj_cpuset_count(cpus) * SJ_COUNTS <= limit.rlim_cur / 2;
+}
+
 void sj_counts_request(struct sj_counts *counts, const struct sj_cpuset *cpus)
 {
     if (!counts || (counts->late = !sj_counts_wait(counts, 0)))
         return;
-    counts->wanted = sj_now_ns() < counts->away_until_ns ? (struct sj_cpuset){0} : *cpus;
+    bool may = sj_now_ns() >= counts->away_until_ns && can_afford(cpus);
+    counts->wanted = may ? *cpus : (struct sj_cpuset){0};
     if (!counts->wanted.used && !counts->nopen)
         return;
     counts->done = 0;

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -181,6 +182,20 @@ TEST(time_divides_where_counters_are_refused)
     assert_near(hot_watts(), 40, 0.5);
 }
 
+TEST(counters_take_no_more_than_half_of_the_daemons_descriptors)
+{
+    struct rlimit usual;
+
+    begin(COUNTING);
+    getrlimit(RLIMIT_NOFILE, &usual);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){2 * CPUS * SJ_COUNTS - 1, usual.rlim_max});
+    run_counted(3);
+    setrlimit(RLIMIT_NOFILE, &usual);
+    assert_int_equal(pmu.opened, 0);
+    teach();
+    assert_near(hot_watts(), 60, 1);
+}
+
 TEST(the_pmu_is_left_alone_unless_the_site_asks)
 {
     begin("IdleWattsCPU=40\n");
@@ -210,6 +225,7 @@ int main(void)
         cmocka_unit_test_teardown(counters_that_another_tool_overwrites_are_not_believed, end),
         cmocka_unit_test_teardown(a_job_alone_has_the_counters_to_itself, end),
         cmocka_unit_test_teardown(time_divides_where_counters_are_refused, end),
+        cmocka_unit_test_teardown(counters_take_no_more_than_half_of_the_daemons_descriptors, end),
         cmocka_unit_test_teardown(the_pmu_is_left_alone_unless_the_site_asks, end),
         cmocka_unit_test_teardown(a_second_thread_costs_a_fifth_of_the_first, stage_end),
     };
