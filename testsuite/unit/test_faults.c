@@ -2,9 +2,14 @@
 /* Bills against the truth while CPUs, devices, the clock and the ledger's own file misbehave. */
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/guard.h"
 #include "ledger/archive.h"
 #include "unit/stage.h"
 #include "unit/unit.h"
@@ -179,6 +184,34 @@ TEST(a_ledger_that_is_overwritten_gives_no_figure)
     assert_int_equal(access(tree_file(&node->tree, "/baselines"), F_OK), -1);
 }
 
+/* In a child, because cmocka takes SIGBUS for itself. Returns the status that it ends with. */
+static int touch_past_the_end(bool of_the_guarded)
+{
+    int status;
+    pid_t child = fork();
+
+    if (child == 0) {
+        int empty = memfd_create("empty", 0);
+        char *guarded = mmap(NULL, 1, PROT_READ, MAP_SHARED, empty, 0);
+        char *other = mmap(NULL, 1, PROT_READ, MAP_SHARED, empty, 0);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        signal(SIGBUS, SIG_DFL);
+        sj_guard(guarded, 1);
+        _exit(*(volatile char *)(of_the_guarded ? guarded : other));
+    }
+    assert_int_equal(waitpid(child, &status, 0), child);
+    return status;
+}
+
+/* Must run before any ledger is opened: the guard installs its handler once in a process. */
+TEST(only_a_guarded_mapping_outlives_its_file)
+{
+    int status = touch_past_the_end(false);
+
+    assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGBUS);
+    assert_int_equal(touch_past_the_end(true), 0);
+}
+
 TEST(noise_behind_a_sound_header_misleads_no_meter)
 {
     stage_begin_known(INTEL);
@@ -215,6 +248,7 @@ TEST(a_job_from_before_an_upgrade_pays_for_its_later_steps)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_guarded_mapping_outlives_its_file),
         cmocka_unit_test_teardown(a_cpu_that_goes_offline_and_comes_back_loses_no_joule, stage_end),
         cmocka_unit_test_teardown(a_jobs_own_cpu_may_go_offline, stage_end),
         cmocka_unit_test_teardown(a_device_that_comes_back_under_another_number_is_the_same_device,
