@@ -10,7 +10,7 @@ from typing import Any
 import pytest
 
 # Captures of real machines are other people's data, and are kept outside the project.
-MACHINES = Path(os.environ.get("SJOULE_MACHINES", Path(__file__).parents[3] / "shared/machines"))
+MACHINES = Path(os.environ.get("SJOULE_MACHINES", "/nonexistent"))
 
 
 def prefix() -> Path:
