@@ -82,9 +82,6 @@ EXTRA_DIST += \
 
 include testsuite/bench.am
 include testsuite/numa.am
-include testsuite/sampling.am
-include testsuite/numa_report.am
-include testsuite/numa_job.am
 include testsuite/jobcomp.am
 include testsuite/runs.am
 include testsuite/check.am

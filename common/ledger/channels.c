@@ -96,11 +96,6 @@ const struct sj_sensors *sj_channels_sensors(const struct sj_channels *channels)
     return channels->found.sensors;
 }
 
-const struct sj_topology *sj_channels_topology(const struct sj_channels *channels)
-{
-    return channels->found.topology;
-}
-
 const struct sj_layout *sj_channels_layout(const struct sj_channels *channels)
 {
     return &channels->binding.layout;

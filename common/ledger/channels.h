@@ -14,9 +14,8 @@ struct sj_channels *sj_channels_create(struct sj_book *book, const char *root,
                                        struct sj_error *err);
 void sj_channels_destroy(struct sj_channels *channels);
 
-/* A new search replaces the first two, and rewrites the layout in place. */
+/* A new search replaces the sensors, and rewrites the layout in place. */
 const struct sj_sensors *sj_channels_sensors(const struct sj_channels *channels);
-const struct sj_topology *sj_channels_topology(const struct sj_channels *channels);
 const struct sj_layout *sj_channels_layout(const struct sj_channels *channels);
 
 /* Read the quick sensors and take the newest readings of the rest. Sets each channel's energy since

@@ -2,7 +2,6 @@
 /* Dynamic energy: it follows activity. */
 #include <string.h>
 
-#include "base/units.h"
 #include "ledger/charge.h"
 
 /* How far a cgroup's CPU time can run ahead of one CPU's busy time by rounding alone. */

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "base/units.h"
+#include "ledger/fit.h"
 
 /* Busy time comes in ticks of 10 ms, so below this a core's watts for each busy CPU are noise. */
 #define MIN_BUSY 0.05

@@ -4,7 +4,6 @@
 #define SJOULE_LEDGER_PRICE_H
 
 #include "ledger/attribution.h"
-#include "ledger/fit.h"
 #include "machine/counters.h"
 
 /* What counters say of one CPU, as rates. */

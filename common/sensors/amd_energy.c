@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* AMD Zen through the amd_energy and zenergy hwmon drivers, whose labels can lie. */
-#include <string.h>
 
 #include "base/text.h"
 #include "machine/nodes.h"

@@ -319,9 +319,6 @@ TEST(a_wait_can_be_ended)
     int fd = eventfd(1, EFD_CLOEXEC);
 
     start(TYPE_IBS, (struct sj_live_request){0});
-    sj_live_interrupt(kernel.live);
-    assert_int_equal(sj_live_wait(kernel.live, kernel.profile, UINT64_MAX, NULL),
-                     SJ_LIVE_INTERRUPTED);
     kernel_run(0);
     sj_live_watch(kernel.live, fd);
     assert_int_equal(sj_live_wait(kernel.live, kernel.profile, UINT64_MAX, NULL),

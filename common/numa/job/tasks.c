@@ -3,7 +3,6 @@
 #include "numa/job/tasks.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -6,8 +6,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 #include "base/units.h"
 #include "numa/live/pace.h"
@@ -36,9 +34,9 @@ struct sj_live {
     struct sj_family *family;
     struct sj_reader *reader;
     struct sj_cpu_usage *usage;
-    int rings, bell, watched; /* an epoll of the events, an eventfd, and the caller's */
-    size_t running;           /* events whose threads have not all ended */
-    size_t ended;             /* processes, from the first, that are known to have */
+    int rings, watched; /* an epoll of the events, and the caller's */
+    size_t running;     /* events whose threads have not all ended */
+    size_t ended;       /* processes, from the first, that are known to have */
     uint64_t round_ns, next_round_ns, drained_ns, interval_began_ns;
     uint64_t paid_ns; /* when the work so far will have been rested for */
     uint64_t busy_ns, lost;
@@ -49,8 +47,7 @@ struct sj_live {
 
 static int listen_to_rings(struct sj_live *live)
 {
-    if ((live->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0 ||
-        (live->rings = epoll_create1(EPOLL_CLOEXEC)) < 0)
+    if ((live->rings = epoll_create1(EPOLL_CLOEXEC)) < 0)
         return -1;
     for (; live->running < live->events.nslots; live->running++) {
         int fd = live->events.slots[live->running].sampler;
@@ -91,7 +88,7 @@ struct sj_live *sj_live_open(const struct sj_root *root, const struct sj_live_re
         return NULL;
     }
     live->root = root;
-    live->rings = live->bell = live->watched = -1;
+    live->rings = live->watched = -1;
     if (start(live, request, err) < 0) {
         sj_live_close(live);
         return NULL;
@@ -106,7 +103,6 @@ void sj_live_close(struct sj_live *live)
     if (!live)
         return;
     sj_close(live->rings);
-    sj_close(live->bell);
     sj_events_close(&live->events);
     sj_reader_destroy(live->reader);
     sj_cpu_usage_destroy(live->usage);
@@ -119,14 +115,6 @@ void sj_live_close(struct sj_live *live)
 enum sj_method sj_live_method(const struct sj_live *live)
 {
     return live->events.plan.method;
-}
-
-void sj_live_interrupt(struct sj_live *live)
-{
-    int saved = errno;
-
-    eventfd_write(live->bell, 1);
-    errno = saved;
 }
 
 void sj_live_watch(struct sj_live *live, int fd)
@@ -239,17 +227,15 @@ int sj_live_wait(struct sj_live *live, struct sj_profile *profile, uint64_t dead
             due_ns = sj_min(due_ns, live->drained_ns + VIRTUAL_DRAIN_NS);
         if (rested_ns > now_ns)
             due_ns = rested_ns;
-        struct pollfd fds[] = {{live->bell, POLLIN, 0},
-                               {live->watched, POLLIN, 0},
+        struct pollfd fds[] = {{live->watched, POLLIN, 0},
                                {rested_ns > now_ns ? -1 : live->rings, POLLIN, 0}};
         int timeout = milliseconds(sj_excess(sj_min(due_ns, deadline_ns), now_ns));
         if (poll(fds, SJ_COUNT(fds), timeout) < 0 && errno != EINTR)
             return sj_errprintf(err, "cannot wait for samples: %m");
         now_ns = sj_now_ns();
-        if (fds[2].revents || now_ns >= due_ns)
+        if (fds[1].revents || now_ns >= due_ns)
             work(live, profile, now_ns);
-        eventfd_t rung;
-        if ((fds[0].revents && eventfd_read(live->bell, &rung) == 0) || fds[1].revents)
+        if (fds[0].revents)
             return SJ_LIVE_INTERRUPTED;
         if (now_ns >= deadline_ns)
             return SJ_LIVE_DEADLINE;

@@ -71,10 +71,7 @@ enum sj_live_wake {
 int sj_live_wait(struct sj_live *live, struct sj_profile *profile, uint64_t deadline_ns,
                  struct sj_error *err);
 
-/* End the present or else the next wait. Safe from any thread and from a signal handler. */
-void sj_live_interrupt(struct sj_live *live);
-
-/* Also end each wait as interrupted while this descriptor is readable; -1 for none. */
+/* End each wait as interrupted while this descriptor is readable; -1 for none. */
 void sj_live_watch(struct sj_live *live, int fd);
 
 /* Close an interval: all that was sampled so far enters the profile, with the losses, the time

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A report for people: the same parts in the terminal and on a page. */
-#include <stdlib.h>
 #include <time.h>
 
 #include "base/units.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/units.h"
 #include "bench/accuracy/methods.h"
 #include "ledger/baseline.h"
 #include "ledger/price.h"

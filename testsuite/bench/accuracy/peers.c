@@ -2,7 +2,6 @@
 /* Models of other tools' formulas. */
 #include <math.h>
 
-#include "base/units.h"
 #include "bench/accuracy/methods.h"
 
 #define SYSTEM_MEMORY_GB 4

@@ -200,7 +200,7 @@ static bool age_jobs(struct world *world)
         truth->idle_joules += idle_joules * job->work.cores / world_cores(world);
         truth->shared_idle_joules += idle_joules * job->work.cores / held;
         job->age_seconds += STEP_SECONDS;
-        any |= truth->ended = seen->ends = job->age_seconds >= job->work.seconds;
+        any |= seen->ends = job->age_seconds >= job->work.seconds;
     }
     return any;
 }

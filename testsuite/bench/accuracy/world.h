@@ -44,7 +44,6 @@ struct truth {
     double dynamic_joules;
     double idle_joules;        /* of the CPUs that it held */
     double shared_idle_joules; /* if the running jobs share the idle power of free CPUs too */
-    bool ended;
 };
 
 struct world;
