@@ -15,11 +15,17 @@
 #define WORD_BYTES 32
 #define SEPARATORS " \t\r,"
 #define MAX_MICROWATTS 1e18
-#define STATUS SJ_FIGURES
+
+/* After those of the figures. */
+enum file {
+    OWN = SJ_FIGURES,
+    STATUS,
+    FILES
+};
 
 struct reader {
     struct sj_recipe recipe; /* first, so that it too is the context */
-    int fds[SJ_FIGURES + 1]; /* of each figure's file and of the power status; else -1 */
+    int fds[FILES];          /* or -1 */
 };
 
 static bool word_at(const char *text, unsigned index, char word[WORD_BYTES])
@@ -58,39 +64,47 @@ static bool take_raw(const struct sj_recipe *recipe, const char *text, uint64_t 
     return true;
 }
 
-/* Opening costs several reads, so a file beside the sensor's own stays open for as long as it is in
- * its place and answers. The text is empty on failure. */
-static void read_beside(const struct sj_sensor *sensor, size_t which, char text[TEXT_BYTES])
+static int open_file(const struct sj_sensor *sensor, size_t which)
+{
+    const struct sj_recipe *recipe = sensor->context;
+
+    if (which == OWN)
+        return sj_root_open(sensor->root, "%s", sensor->id);
+    if (which == STATUS)
+        return sj_root_open(sensor->root, "%s/" SJ_POWER_STATUS, recipe->device);
+    return sj_root_open(sensor->root, "%.*s/%s", sj_folder_length(sensor->id), sensor->id,
+                        recipe->figures[which].field.file);
+}
+
+/* Opening costs several reads, so an attribute stays open for as long as it exists. Those of a
+ * driver that was unloaded give ENODEV. The text is empty on failure. */
+static int read_file(const struct sj_sensor *sensor, size_t which, char text[TEXT_BYTES])
 {
     struct reader *reader = sensor->context;
     int *fd = &reader->fds[which];
     struct stat status;
-    bool in_place = *fd >= 0 && fstat(*fd, &status) == 0 && status.st_nlink;
-    ssize_t length = in_place ? pread(*fd, text, TEXT_BYTES - 1, 0) : -1;
+    bool linked = *fd >= 0 && fstat(*fd, &status) == 0 && status.st_nlink;
+    ssize_t length = linked ? pread(*fd, text, TEXT_BYTES - 1, 0) : -1;
 
-    if (length < 0) {
+    if (!linked || (length < 0 && errno == ENODEV)) {
         sj_close(*fd);
-        *fd = which == STATUS
-                  ? sj_root_open(sensor->root, "%s/" SJ_POWER_STATUS, reader->recipe.device)
-                  : sj_root_open(sensor->root, "%.*s/%s", sj_folder_length(sensor->id), sensor->id,
-                                 reader->recipe.figures[which].field.file);
+        *fd = open_file(sensor, which);
         length = *fd < 0 ? -1 : read(*fd, text, TEXT_BYTES - 1);
     }
     text[length < 0 ? 0 : length] = '\0';
-    if (!reader->recipe.in_sysfs) {
+    if (length < 0 || !reader->recipe.in_sysfs) {
         sj_close(*fd);
         *fd = -1;
     }
+    return length < 0 ? -1 : 0;
 }
 
 static void close_files(void *context)
 {
-    struct reader *reader = context;
+    const struct reader *reader = context;
 
-    for (size_t i = 0; i < SJ_COUNT(reader->fds); i++) {
+    for (size_t i = 0; i < FILES; i++)
         sj_close(reader->fds[i]);
-        reader->fds[i] = -1;
-    }
 }
 
 static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *own, size_t which)
@@ -101,7 +115,7 @@ static struct sj_maybe read_figure(const struct sj_sensor *sensor, const char *o
     double value;
 
     if (*figure->field.file)
-        read_beside(sensor, which, other);
+        read_file(sensor, which, other);
     if (!number_at(*figure->field.file ? other : own, figure->field.index, &value))
         return (struct sj_maybe){0};
     return sj_known(value * figure->scale);
@@ -150,15 +164,13 @@ static int read_recipe(const struct sj_sensor *sensor, struct sj_reading *readin
     char own[TEXT_BYTES];
 
     if (*recipe->device)
-        read_beside(sensor, STATUS, own);
+        read_file(sensor, STATUS, own);
     if (*recipe->device && sj_status_is_asleep(own)) {
         errno = SJ_EASLEEP;
         return -1;
     }
-    if (sj_root_text(sensor->root, sensor->id, own, sizeof(own)) < 0) {
-        close_files(sensor->context);
+    if (read_file(sensor, OWN, own) < 0)
         return -1;
-    }
     bool whole = take_raw(recipe, own, &reading->raw);
     for (size_t i = 0; i < SJ_FIGURES && whole; i++) {
         if (!recipe->figures[i].field.set)
