@@ -105,6 +105,21 @@ TEST(a_device_that_comes_back_under_another_number_is_the_same_device)
     assert_int_equal(bill(job).estimated_uj, estimated_uj);
 }
 
+TEST(a_device_file_that_is_made_again_is_opened_again)
+{
+    stage_begin_known(INTEL);
+    add_gpu(3, 1);
+    stage_replace_meter(NULL);
+    struct node_step *job = start_job(1, "0-7", 0);
+    for (int second = 1; second <= 5; second++) {
+        unlink(tree_file(&node->tree, "/sys/class/hwmon/hwmon3/energy1_input"));
+        add_gpu(3, 1 + second * 100);
+        run(1);
+    }
+    assert_near(bill(job).uj[SJ_PART_GPU], 500e6, 1e3);
+    assert_int_equal(bill(job).estimated_uj, 0);
+}
+
 TEST(a_meter_that_is_away_for_several_wraps_estimates_and_says_so)
 {
     stage_begin_known(INTEL);
@@ -250,6 +265,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_guarded_mapping_outlives_its_file),
         cmocka_unit_test_teardown(a_cpu_that_goes_offline_and_comes_back_loses_no_joule, stage_end),
+        cmocka_unit_test_teardown(a_device_file_that_is_made_again_is_opened_again, stage_end),
         cmocka_unit_test_teardown(a_jobs_own_cpu_may_go_offline, stage_end),
         cmocka_unit_test_teardown(a_device_that_comes_back_under_another_number_is_the_same_device,
                                   stage_end),
