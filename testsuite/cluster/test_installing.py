@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from .bounds import fair_share, whole_node
-from .job import HOLD, Job
+from .configuration import breakdown
+from .job import HOLD, Job, parse_tres
 from .models import SAPPHIRE, STEADY
 from .testing import ONE_CORE, WHOLE_NODE, cluster_of, let_run, needs_two_cores
 
@@ -35,6 +36,19 @@ def test_jobs_run_through_turning_it_on_and_off(stack):
     let_run(2)
     assert newer.finish().joules() in fair_share(SAPPHIRE, newer.work(), newer.outer())
     assert older.output() + newer.output() == ""
+
+
+def test_job_runs_through_turning_the_breakdown_on(stack):
+    cluster = stack.enter_context(cluster_of(STEADY))
+    job = Job(cluster, f"{HOLD}; srun -n1 sleep 2", WHOLE_NODE)
+    job.wait_mark()
+    lines = " ".join(f"{key}={value}" for key, value in breakdown("cgroup").items())
+    restart(cluster, "sed -i /^JobAcctGatherType/d /etc/slurm/slurm.conf; "
+                     f"printf '%s\\n' {lines} >>/etc/slurm/slurm.conf")
+    let_run(2)
+    assert job.finish().joules() in whole_node(job)
+    assert job.output() == ""
+    assert parse_tres(job.sacct("TRESUsageInTot")[".0"])["ic/joules_cpu"] > 0
 
 
 def test_job_runs_through_an_upgrade(stack, tmp_path, monkeypatch):
