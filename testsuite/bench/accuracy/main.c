@@ -31,9 +31,15 @@ enum policy {
     POLICIES
 };
 
+enum figure {
+    DYNAMIC,
+    TOTAL,
+    FIGURES
+};
+
 struct errors {
     size_t count;
-    double dynamic[MAX_ERRORS], total[MAX_ERRORS];
+    double of[FIGURES][MAX_ERRORS];
 };
 
 static struct errors errors[OURS + 1][POLICIES];
@@ -42,8 +48,9 @@ static void note(struct errors *list, struct bill bill, const struct truth *trut
 {
     if (list->count == MAX_ERRORS)
         return;
-    list->dynamic[list->count] = fabs((bill.joules - bill.idle_joules) / truth->dynamic_joules - 1);
-    list->total[list->count++] = fabs(bill.joules / (truth->dynamic_joules + idle) - 1);
+    list->of[DYNAMIC][list->count] =
+        fabs((bill.joules - bill.idle_joules) / truth->dynamic_joules - 1);
+    list->of[TOTAL][list->count++] = fabs(bill.joules / (truth->dynamic_joules + idle) - 1);
 }
 
 static void note_peer(enum peer peer, double joules, const struct truth *truth)
@@ -103,18 +110,22 @@ static void print_errors(double *values, size_t count)
     printf("\t%.1f\t%.1f", 100 * mean(values, count), 100 * values[count * 95 / 100]);
 }
 
-/* Each method is read by the policy that is kindest to it. */
+/* Each figure of a method is read by the policy that is kindest to it. */
 static void print_method(const struct family *family, int method)
 {
-    struct errors *best = errors[method];
+    static const char *const policies[POLICIES] = {"held", "shared", "none"};
+    const char *chosen[FIGURES];
 
-    for (struct errors *list = best; list < errors[method] + POLICIES; list++)
-        if (mean(list->total, list->count) < mean(best->total, best->count))
-            best = list;
-    printf("%-17s\t%-8s\t%zu", family->name, names[method], best->count);
-    print_errors(best->dynamic, best->count);
-    print_errors(best->total, best->count);
-    printf("\t%s\n", (const char *[]){"held", "shared", "none"}[best - errors[method]]);
+    printf("%-17s\t%-8s\t%zu", family->name, names[method], errors[method][HELD].count);
+    for (int figure = 0; figure < FIGURES; figure++) {
+        struct errors *best = errors[method];
+        for (struct errors *list = best; list < errors[method] + POLICIES; list++)
+            if (mean(list->of[figure], list->count) < mean(best->of[figure], best->count))
+                best = list;
+        print_errors(best->of[figure], best->count);
+        chosen[figure] = policies[best - errors[method]];
+    }
+    printf("\t%s, %s\n", chosen[DYNAMIC], chosen[TOTAL]);
     for (int policy = 0; policy < POLICIES; policy++)
         errors[method][policy].count = 0;
 }
@@ -125,7 +136,7 @@ int main(int argc, char **argv)
     uint64_t nodes = argc > 2 ? sj_max(1, strtoull(argv[2], NULL, 10)) : 16;
 
     printf("# Errors in percent on simulated nodes; all methods but sjoule are models.\n"
-           "# %-15s\tMethod  \tJobs\tDynamic\tp95\tTotal\tp95\tIdle policy\n",
+           "# %-15s\tMethod  \tJobs\tDynamic\tp95\tTotal\tp95\tIdle policies\n",
            "Family");
     for (size_t i = 0; i < SJ_COUNT(families); i++) {
         for (uint64_t seed = first; seed < first + nodes; seed++)

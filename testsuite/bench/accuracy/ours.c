@@ -10,6 +10,7 @@
 struct ours {
     const struct family *family;
     int cores;
+    bool was_shared; /* the meter reads cores only between two ticks with several jobs */
     struct sj_layout layout;
     struct sj_cpuset step_cpus[MAX_RUNNING];
     struct sj_baseline baselines[SOCKETS][SJ_SOCKET_PARTS];
@@ -93,6 +94,15 @@ static void add_counters(struct ours *ours, const struct seen *seen)
     }
 }
 
+static int running_jobs(const struct seen *seen)
+{
+    int count = 0;
+
+    for (int at = 0; at < MAX_RUNNING; at++)
+        count += seen->jobs[at].id != 0;
+    return count;
+}
+
 void ours_settle(struct ours *ours, const struct seen *seen)
 {
     enrol(ours, seen);
@@ -100,8 +110,11 @@ void ours_settle(struct ours *ours, const struct seen *seen)
     sj_second_add(&ours->second, &ours->layout, &ours->interval);
     add_counters(ours, seen);
     if (seen->tick) {
-        sj_price(&ours->prices, ours->tariff, &ours->layout, &ours->second);
-        ours->site.prices = &ours->prices;
+        bool shared = running_jobs(seen) > 1, priced = shared && ours->was_shared;
+        if (priced)
+            sj_price(&ours->prices, ours->tariff, &ours->layout, &ours->second);
+        ours->site.prices = priced ? &ours->prices : NULL;
+        ours->was_shared = shared;
         memset(&ours->second, 0, sizeof(ours->second));
     }
     sj_accrue(&ours->accounts, &ours->site, &ours->interval);
