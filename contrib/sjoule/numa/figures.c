@@ -149,11 +149,7 @@ struct numa_whole whole_of(const struct numa_report *report)
 
 const void **ranked_rows(const struct sj_profile *profile, enum sj_list list)
 {
-    const void **rows = sj_profile_ranked(profile, list);
-
-    if (!rows)
-        exit(complain("out of memory"));
-    return rows;
+    return or_exit(sj_profile_ranked(profile, list));
 }
 
 size_t heaviest_of(const uint64_t *node_bytes, size_t count)

@@ -36,10 +36,8 @@ struct session {
 
 static struct sj_profile *new_profile(const struct session *session)
 {
-    struct sj_profile *profile = sj_profile_create(session->target.geometry);
+    struct sj_profile *profile = or_exit(sj_profile_create(session->target.geometry));
 
-    if (!profile)
-        exit(complain("out of memory"));
     profile->job_id = session->target.job_id;
     profile->began_ns = sj_now_ns();
     profile->start_time = (uint64_t)time(NULL);

@@ -20,8 +20,7 @@ static void add_pid(struct pids *pids, int pid)
     for (size_t i = 0; i < pids->count; i++)
         if (pids->items[i] == pid)
             return;
-    if (!(pids->items = reallocarray(pids->items, pids->count + 1, sizeof(int))))
-        exit(complain("out of memory"));
+    pids->items = grow_by_one(pids->items, pids->count, sizeof(int));
     pids->items[pids->count++] = pid;
 }
 
