@@ -28,7 +28,7 @@ static struct fake_event *event_of(int fd)
     return NULL;
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
 void *__real_mmap(void *start, size_t size, int protection, int flags, int fd, off_t offset);
 
@@ -128,7 +128,7 @@ long __wrap_move_pages(int pid, unsigned long count, void **pages, const int *no
         status[i] = (uintptr_t)pages[i] >> 30 < 4 ? (int)((uintptr_t)pages[i] >> 30) : -EFAULT;
     return 0;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 void add_pmu_file(const char *pmu, const char *file, const char *text)
 {

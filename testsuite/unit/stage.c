@@ -17,7 +17,7 @@ struct sj_meter *meter;
 static struct sj_options options;
 static _Atomic uint64_t clock_ns;
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): named by the linker
+// NOLINTBEGIN(bugprone-reserved-identifier): named by the linker
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
@@ -27,7 +27,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
     *now = sj_timespec(++clock_ns);
     return 0;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 void stage_replace_meter(const struct sj_lasting *saved)
 {

@@ -151,7 +151,7 @@ static struct sj_geometry *make_geometry(int count, int with_cpus)
 
 /* Without distances only two nodes with CPUs have a scale. */
 /* The linker puts this before the first look at a mapped recording. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 void __real_sj_guard(void *map, size_t size);
 
 void __wrap_sj_guard(void *map, size_t size)
@@ -159,7 +159,7 @@ void __wrap_sj_guard(void *map, size_t size)
     __real_sj_guard(map, size);
     assert_int_equal(truncate(tree_file(&tree, "/shrinking"), (off_t)size / 2), 0);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 TEST(a_recording_that_shrinks_while_it_is_read_is_refused)
 {

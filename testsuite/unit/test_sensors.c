@@ -31,7 +31,7 @@ static void put_channel(int file, const char *label, int number, uint64_t joules
 }
 
 /* Stands in for the kernel: each event has counted 10 J times its config, plus its CPU's number. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): named by the linker
+// NOLINTNEXTLINE(bugprone-reserved-identifier): named by the linker
 int __wrap_sj_pmu_open(const struct sj_root *unused, const char *pmu, struct perf_event_attr *attr,
                        int cpu)
 {

@@ -21,7 +21,7 @@ static void *open_stand_in(const char *file)
                   RTLD_NOW);
 }
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): named by the linker
+// NOLINTBEGIN(bugprone-reserved-identifier): named by the linker
 void *__real_sj_library_open(const struct sj_root *root, const char *file, struct sj_error *err);
 
 void *__wrap_sj_library_open(const struct sj_root *root, const char *file, struct sj_error *err)
@@ -29,7 +29,7 @@ void *__wrap_sj_library_open(const struct sj_root *root, const char *file, struc
     opens++;
     return standing_in ? open_stand_in(file) : __real_sj_library_open(root, file, err);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 static struct stand_in *reset(const char *file)
 {

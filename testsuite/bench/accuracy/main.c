@@ -8,7 +8,7 @@
 #include "base/units.h"
 #include "bench/accuracy/methods.h"
 
-#define NODE_NS (2 * 3600 * SJ_SECOND)
+#define NODE_NS (SJ_SECOND * 2 * 3600)
 #define MAX_ERRORS 200000
 #define OURS PEERS
 

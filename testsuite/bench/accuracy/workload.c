@@ -33,7 +33,8 @@ static const struct phase kinds[] = {
 
 static struct phase draw_phase(struct dice *dice, double most_seconds)
 {
-    struct phase phase = kinds[(size_t)between(dice, 0, SJ_COUNT(kinds))];
+    const size_t count = SJ_COUNT(kinds);
+    struct phase phase = kinds[(size_t)between(dice, 0, (double)count)];
 
     phase.seconds = between(dice, 0.1, 1) * most_seconds;
     phase.ipc *= scatter(dice, 0.2);
