@@ -47,7 +47,7 @@ def sql(cluster: Cluster, statements: Iterable[str]) -> list[list[str]]:
     file = TEMPORARY / "history.sql"
     with cluster.path(file).open("w") as out:
         out.writelines(f"{statement};\n" for statement in statements)
-    text = cluster.run(f"mariadb --no-defaults -BN -S {DATABASE}/socket slurm_acct_db <{file}")
+    text = cluster.run(f"mariadb --no-defaults --skip-ssl -BN -S {DATABASE}/socket slurm_acct_db <{file}")
     return [line.split("\t") for line in text.splitlines()]
 
 

@@ -51,6 +51,8 @@ def site():
         wait_for("all but three jobs to end", lambda: set(cluster.run("squeue -ho %F").split())
                  <= {str(job) for job in (jobs.held, jobs.requeued, jobs.array)}
                  and len(cluster.run(f"squeue -hrj {jobs.array}").splitlines()) == 7)
+        # In 26.05, a run that is cancelled while the last one completes gets no row.
+        wait_for("the requeue", lambda: cluster.run(f"squeue -hj {jobs.requeued} -o %t") == "PD")
         cluster.run(f"scancel {jobs.held} {jobs.requeued} {jobs.array}")
         written = caught_up(cluster)
         yield SimpleNamespace(

@@ -129,16 +129,20 @@ def test_many_jobs_count_once_each(cluster):
     assert sum(report(cluster, month)["total"]["joules"] for month in edges) == total["joules"]
 
 
-def test_a_shrunk_job_keeps_its_energy_when_steps_are_purged(cluster):
-    """Newer releases leave the energy on the row that the resize ended."""
-    start, resizing = 1600000000, 0x2000
-    fill(cluster, [PastJob(920_000, start, start + 90, 1000),
-                   PastJob(920_001, start + 90, start + 100, None)])
-    sql(cluster, ["delete from sjoule_step_table where job_db_inx in (920000, 920001)",
-                  "update sjoule_job_table set id_job=920000 where id_job=920001",
-                  f"update sjoule_job_table set state={resizing}, nodes_alloc=11"
-                  " where job_db_inx=920000"])
-    total = report(cluster, "2020")["total"]
+@pytest.mark.parametrize("year, joules, same_start", [
+    (2018, (None, 1000), False), (2019, (None, 1000), True), (2020, (1000, None), False)],
+    ids=["22.05", "24.11", "26.05"])
+def test_a_shrunk_job_pays_for_all_its_nodes(cluster, year, joules, same_start):
+    """Eleven nodes for 90 s and one for 10, in each release's rows, once steps are purged."""
+    start, first, resizing = int(datetime(year, 6, 1).timestamp()), 400 * year, 0x2000
+    fill(cluster, [PastJob(first, start, start + 90, joules[0]),
+                   PastJob(first + 1, start + 90, start + 100, joules[1])])
+    sql(cluster, [
+        f"delete from sjoule_step_table where job_db_inx in ({first}, {first + 1})",
+        f"update sjoule_job_table set state={resizing}, nodes_alloc=11 where id_job={first}",
+        f"update sjoule_job_table set id_job={first}, time_start=time_start-{90 * same_start}"
+        f" where id_job={first + 1}"])
+    total = report(cluster, year)["total"]
     assert (total["jobs_estimated"], total["joules"], total["joules_estimated"]) == (1, 10000, 9000)
 
 
@@ -148,7 +152,7 @@ def test_sjoule_job_sees_usage_that_arrives_while_it_waits(cluster):
     sql(cluster, [f"update sjoule_step_table set tres_usage_in_tot='' where {row}"])
     found = json.loads(cluster.run(f"""
         sjoule job --json 930000 & sleep 1; kill -STOP $!
-        mariadb --no-defaults -S {DATABASE}/socket slurm_acct_db -e "update sjoule_step_table
+        mariadb --no-defaults --skip-ssl -S {DATABASE}/socket slurm_acct_db -e "update sjoule_step_table
             set tres_usage_in_tot='3=700', consumed_energy=700 where {row}"
         kill -CONT $!; wait"""))
     sql(cluster, ["delete from sjoule_job_table where id_job=930000"])

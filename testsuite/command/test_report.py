@@ -168,6 +168,13 @@ def test_a_log_that_is_none(mixed):
     assert "No such file" in mixed.run().stderr
 
 
+def test_a_job_that_slurmdbd_lost_counts_as_unmeasured(tmp_path):
+    lost = {**record(*HOUR, None, reason="not_in_database", user=None, uid=2 ** 32 - 1),
+            "submit": None, "start": None}
+    [row] = Site(tmp_path, [lost]).json(2026)["rows"]
+    assert (row["user"], row["jobs_unmeasured"], row["joules"]) == (None, 1, None)
+
+
 def test_two_formats_are_refused(mixed):
     done = mixed.run("--csv", "--json")
     assert (done.returncode, done.stdout) == (2, "") and "only one of" in done.stderr

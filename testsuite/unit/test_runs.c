@@ -245,12 +245,14 @@ TEST(giving_up_nodes_does_not_give_up_their_energy)
     assert_near(run.usage.tres[SJ_TRES_ESTIMATED].value, 4500, 0);
     assert_int_equal(run.coverage, RUN_ESTIMATED);
 
+    steps[0].lacks_a_node = true;
     steps[0].usage.tres[SJ_PART_CPU] = sj_known(400);
     steps[0].usage.tres[SJ_PART_DRAM] = sj_known(100);
     run = shrunk((struct evidence){0}, steps, 2);
     assert_near(run.usage.joules.value, 7001, 0);
     assert_near(run.usage.tres[SJ_PART_CPU].value + run.usage.tres[SJ_PART_DRAM].value, 7001, 0);
     assert_false(run.usage.tres[SJ_PART_GPU].known);
+    assert_int_equal(run.coverage, RUN_ESTIMATED);
 
     steps[0] = step_of(SLURM_EXTERN_CONT, 5000, 10000); /* should Slurm keep them all */
     assert_near(shrunk((struct evidence){0}, steps, 1).usage.joules.value, 5000, 0);

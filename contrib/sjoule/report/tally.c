@@ -100,6 +100,9 @@ void tally_run(struct statement *statement, const struct run *run, time_t now)
                          run->end ? run->end : now};
     char uid[16];
 
+    /* Nothing is known of it but its end, yet it may have run. */
+    if (!life.start && run->reason == RUN_NOT_IN_DATABASE)
+        life.start = life.end;
     if (!life.start || run->reason == RUN_NEVER_STARTED || run->reason == RUN_RESIZED)
         return;
     if (life.end < life.start)
@@ -108,7 +111,7 @@ void tally_run(struct statement *statement, const struct run *run, time_t now)
     if (part.start >= statement->range.end ||
         (life.end > life.start ? part.end <= part.start : part.start != life.start))
         return;
-    if (!*run->user) {
+    if (!*run->user && run->uid != UINT32_MAX) {
         snprintf(uid, sizeof(uid), "%u", run->uid);
         values[KEY_USER] = uid;
     }

@@ -60,12 +60,12 @@ static int clear_up(struct walk *walk)
 }
 
 /* slurmdbd leaves out the steps that lie outside a window. A row that follows a resize is submitted
- * as it starts, and its extern step is on an earlier row. */
+ * as it starts or later, and its extern step is on an earlier row. */
 static bool is_clear(const struct window *window, const slurmdb_job_rec_t *row)
 {
     if (row->state & JOB_RESIZING)
         return false;
-    return row_has_extern_usage(row) || (row->start >= window->start && row->submit != row->start);
+    return row_has_extern_usage(row) || (row->start >= window->start && row->submit < row->start);
 }
 
 static int take_row(struct walk *walk, slurmdb_job_rec_t *row, bool clear)

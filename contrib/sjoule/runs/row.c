@@ -124,8 +124,9 @@ static void describe(const struct site *site, const slurmdb_job_rec_t *row, stru
     run->time_limit_minutes = slurm_figure(row->timelimit);
     if (!row_started(row))
         return;
-    run->start = row->start;
-    run->elapsed_seconds = row->elapsed;
+    /* In 24.11 the row that follows a resize keeps the job's first start. */
+    run->start = row->submit > row->start ? row->submit : row->start;
+    run->elapsed_seconds = (uint32_t)sj_excess(row->elapsed, (uint64_t)(run->start - row->start));
     /* While a job is suspended, slurmdbd's own figure is a time of day. */
     uint32_t span =
         (uint32_t)sj_excess((uint64_t)(run->end ? run->end : time(NULL)), (uint64_t)run->start);

@@ -123,9 +123,11 @@ static void judge_shrunk(struct run *run, const struct evidence *evidence)
     double of_steps = usage_has_breakdown(&evidence->of_others)
                           ? evidence->of_others.joules.value
                           : evidence->largest_step_joules.value;
+    struct evidence of_rest = *evidence;
 
+    of_rest.node_missing = false;
     run->allocated_node_seconds = kept;
-    judge_ended(run, evidence);
+    judge_ended(run, &of_rest);
     run->allocated_node_seconds = held;
     bool of_kept = evidence->extern_has_usage || run->coverage == RUN_MEASURED;
     if (of_kept && run->usage.joules.value > 0 && kept > 0) {
@@ -138,7 +140,8 @@ static void judge_shrunk(struct run *run, const struct evidence *evidence)
     }
 }
 
-/* When a job that is over is requeued, 22.05 moves the end of its finished run to that moment. */
+/* When a job that is over is requeued, Slurm up to 24.11 moves the end of its finished run to that
+ * moment. */
 static void restore_end(struct run *run, const struct evidence *evidence)
 {
     time_t excess = run->end - evidence->extern_end;
