@@ -29,9 +29,14 @@ def held(pid):
 def run_array(cluster, count, script):
     job = cluster.run(f"sbatch --parsable -o /dev/null --oversubscribe -a 1-{count} --wrap='{script}'")
     wait_for("the jobs", lambda: not cluster.run("squeue -h"), 900)
+
+    def finished():
+        rows = cluster.run(f"sacct -XnP -j {job} -o State,ConsumedEnergyRaw").splitlines()
+        return len(containing("COMPLETED", rows)) == count and rows
+
+    wait_for("all of them in sacct", finished)
     wait_for("slurmdbd", lambda: "DBD Agent queue size: 0" in cluster.run("sdiag"))
-    rows = cluster.run(f"sacct -XnP -j {job} -o State,ConsumedEnergyRaw").splitlines()
-    assert len(containing("COMPLETED", rows)) == count
+    rows = finished()
     return [int(row.split("|")[1]) for row in rows]
 
 

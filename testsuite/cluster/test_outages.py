@@ -135,7 +135,7 @@ def test_timed_out_job_is_charged_until_its_slow_script_ends(cluster):
 def test_slurmd_may_be_away_while_the_counters_wrap_twice(stack):
     # 2**32 counts of 2**-21 J last 11 s at 180 W.
     cluster = stack.enter_context(
-        cluster_of(replace(STEADY, interfaces=("msr",), unit_bits=21)))
+        cluster_of(replace(STEADY, interfaces=("msr",), unit_bits=21, dram_unit_bits=21)))
     node, job = cluster.nodes[0], start(cluster)
     node.slurmd.stop(signal.SIGKILL)
     before = node.truth()
