@@ -12,7 +12,7 @@
 #include "numa/job/observer.h"
 
 #define GOAL_US 1000
-#define WARM_SECONDS 2.5
+#define WARM_SECONDS 2.25
 #define AGE_SECONDS 3600
 
 enum {
@@ -165,6 +165,18 @@ static double time_threads(struct node *node, double seconds)
     return total_us;
 }
 
+/* Until the meter has seen the newest job at work, and the standby threads have noticed. */
+static void warm_up(struct node *node)
+{
+    const struct node_step *script = node->steps, *extern_step = script->next;
+
+    for (int tries = 0;
+         tries < 40 && script->load > 0 && !sj_tenant_poll(extern_step->tenant, false).at_ease;
+         tries++)
+        crowd_run(node, 0.25);
+    crowd_run(node, WARM_SECONDS);
+}
+
 static double measure(size_t which)
 {
     struct node *node = crowd_create(CROWD_CORES, which == CORES, 0);
@@ -177,7 +189,7 @@ static double measure(size_t which)
         step->load = 0;
     struct sj_resident *resident = sj_resident_start(&node->places, NULL);
     start_helpers(node, helpers, which == PLACEMENT);
-    crowd_run(node, WARM_SECONDS);
+    warm_up(node);
     printf("%-20s %5d", cases[which].name, jobs);
     double us = time_threads(node, cases[which].seconds);
     check_bills(node);

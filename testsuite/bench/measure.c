@@ -80,6 +80,6 @@ void judge_growth(const char *work, double usual_ms, double large_ms)
     char goal[128];
 
     snprintf(goal, sizeof(goal), "%s, no worse than linear", work);
-    judge(large_ms <= 11 * usual_ms, goal, "%.1fx (%.1f to %.1f ms)", large_ms / usual_ms, usual_ms,
+    judge(large_ms <= 11 * usual_ms, goal, "%.1fx (%.3g to %.3g ms)", large_ms / usual_ms, usual_ms,
           large_ms);
 }
