@@ -29,7 +29,6 @@ SJ_SLURM
 AC_SEARCH_LIBS([dlsym], [dl])
 PKG_CHECK_MODULES([INIH], [inih])
 PKG_CHECK_MODULES([COMMAND], [jansson smartcols libarchive libmicrohttpd >= 0.9.71])
-PKG_CHECK_MODULES([NUMA], [numa])
 AC_CHECK_HEADER([perfmon/pfmlib_perf_event.h], [], [AC_MSG_ERROR([libpfm4 is missing])])
 AC_CHECK_LIB([csv], [csv_parse], [COMMAND_LIBS="$COMMAND_LIBS -lcsv"],
   [AC_MSG_ERROR([libcsv is missing])])

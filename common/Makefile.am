@@ -3,7 +3,7 @@
 # The command and the tests link the objects; the plugins share one private library of them.
 noinst_LTLIBRARIES = common/libcommon.la
 common_libcommon_la_CFLAGS = $(AM_CFLAGS) $(INIH_CFLAGS) -fno-semantic-interposition
-common_libcommon_la_LIBADD = $(INIH_LIBS) $(NUMA_LIBS) -lm
+common_libcommon_la_LIBADD = $(INIH_LIBS) -lm
 common_libcommon_la_SOURCES =
 include common/base/Makefile.am
 include common/machine/Makefile.am

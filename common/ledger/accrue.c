@@ -2,7 +2,6 @@
 /* What follows the CPUs that are held: the idle share, and the rest of the node. */
 #include <string.h>
 
-#include "base/units.h"
 #include "ledger/charge.h"
 
 #define END UINT16_MAX

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The machine that a perf.data file describes. */
-#include <stdlib.h>
 
 #include "base/units.h"
 #include "numa/perffile.h"

@@ -2,8 +2,6 @@
 /* Walking a perf record by its sample_type. */
 #include "numa/records.h"
 
-#include "base/units.h"
-
 /* Older kernel headers lack them. */
 #define SAMPLE_CGROUP (1U << 21)
 #define SAMPLE_DATA_PAGE_SIZE (1U << 22)

@@ -2,8 +2,6 @@
 /* Widening and merging timelines. */
 #include "numa/timeline.h"
 
-#include <string.h>
-
 #include "base/units.h"
 
 static void add_slots(struct sj_timeline *timeline, const struct sj_timeline *other)

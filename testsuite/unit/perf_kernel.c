@@ -48,13 +48,14 @@ int __wrap_fstatfs(int fd __attribute__((unused)), struct statfs *where)
     return 0;
 }
 
-long __wrap_syscall(long number, const struct perf_event_attr *attr, int pid, int cpu, int leader,
-                    unsigned long flags)
+static long perf_event_open(va_list args)
 {
+    const struct perf_event_attr *attr = va_arg(args, const struct perf_event_attr *);
+    int pid = va_arg(args, int), cpu = va_arg(args, int), leader = va_arg(args, int);
+    unsigned long flags = va_arg(args, unsigned long);
     struct fake_event event = {*attr, -1, pid, cpu, leader, .output = -1, .flags = flags};
     int error = kernel.refuse ? kernel.refuse(&event) : 0;
 
-    assert_int_equal(number, SYS_perf_event_open);
     assert_true(kernel.count < SJ_COUNT(kernel.events));
     if (error)
         return fail_with(error);
@@ -119,14 +120,29 @@ int __wrap_sj_event_read(int fd, struct sj_event_count *count)
 }
 
 /* Virtual addresses are laid out like physical ones, and those past the last node are unmapped. */
-long __wrap_move_pages(int pid, unsigned long count, void **pages, const int *nodes, int *status,
-                       int flags)
+static long move_pages(va_list args)
 {
-    assert_true(pid > 0 && !nodes && !flags);
+    long pid = va_arg(args, long);
+    size_t count = va_arg(args, size_t);
+    void **pages = va_arg(args, void **), *nodes = va_arg(args, void *);
+    int *status = va_arg(args, int *);
+
+    assert_true(pid > 0 && !nodes && !va_arg(args, long));
     kernel.move_pages_calls++;
-    for (unsigned long i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++)
         status[i] = (uintptr_t)pages[i] >> 30 < 4 ? (int)((uintptr_t)pages[i] >> 30) : -EFAULT;
     return 0;
+}
+
+long __wrap_syscall(long number, ...)
+{
+    va_list args;
+
+    assert_true(number == SYS_perf_event_open || number == SYS_move_pages);
+    va_start(args, number);
+    long result = number == SYS_move_pages ? move_pages(args) : perf_event_open(args);
+    va_end(args);
+    return result;
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

@@ -2,7 +2,8 @@
 /* Virtual addresses to nodes, by move_pages with nowhere to move them. */
 #include "numa/live/locate.h"
 
-#include <numaif.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/units.h"
 
@@ -12,6 +13,11 @@
 static bool is_open(const struct sj_sample *sample)
 {
     return sample->node < 0 && sample->address && sample->pid > 0;
+}
+
+static long find_pages(long pid, size_t count, void **pages, int *ids)
+{
+    return syscall(SYS_move_pages, pid, count, pages, NULL, ids, 0L);
 }
 
 static void locate_process(const struct sj_geometry *geometry, struct sj_sample *samples,
@@ -31,8 +37,8 @@ static void locate_process(const struct sj_geometry *geometry, struct sj_sample 
         }
     }
     /* A process can outlive its first thread. */
-    if (move_pages(samples->pid, npages, pages, NULL, ids, 0) < 0 &&
-        (samples->tid <= 0 || move_pages(samples->tid, npages, pages, NULL, ids, 0) < 0))
+    if (find_pages(samples->pid, npages, pages, ids) < 0 &&
+        (samples->tid <= 0 || find_pages(samples->tid, npages, pages, ids) < 0))
         return;
     for (size_t i = 0; i < npages; i++)
         if (ids[i] >= 0)
