@@ -89,6 +89,9 @@ def jobs(cluster):
     cluster.run(f"scontrol requeue {jobs.requeued.id}; scancel {jobs.never.id};"
                 f"cd {JOBS}; scontrol update job={jobs.resized.id} NodeList=node1")
     wait_for("the second step in sacct", lambda: ".1" in jobs.plain.sacct("State"))
+    wait_for("the second step in sstat", lambda: cluster.run(
+        f"sstat -nP -j {jobs.plain.id}.1 -o ConsumedEnergyRaw", check=False).strip("0"))
+    wait_for("the first step's usage", lambda: jobs.plain.sacct("TRESUsageInTot")[".0"])
     before = jobs.plain.live_joules()
     live = record(cluster, f"--all {jobs.plain.id}")
     seen = SimpleNamespace(live=live, bounds=(before, jobs.plain.live_joules()),

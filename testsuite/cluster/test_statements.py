@@ -18,7 +18,8 @@ from .testing import ONE_CORE
 from .waiting import wait_for
 
 PARENTS = {"science": "root", "physics": "science", "biology": "science", "arts": "root"}
-OWNERS = [("nobody", "physics"), ("daemon", "biology"), ("daemon", "science"), ("bin", "arts")]
+# Slurm 26.05 gives the user nobody no association.
+OWNERS = [("sys", "physics"), ("daemon", "biology"), ("daemon", "science"), ("bin", "arts")]
 END = datetime.now(timezone.utc).replace(day=1, hour=0, minute=0, second=0, microsecond=0)
 START = (END - timedelta(days=1)).replace(day=1)
 MONTH, SINCE = f"{START:%Y-%m}", f"-S {START:%F}"
@@ -84,14 +85,14 @@ def test_totals_equal_the_sum_of_sacct(cluster, key):
     assert total["cost"] == pytest.approx(total["kwh"] / 4)
 
 
-@pytest.mark.parametrize("arguments", ["", "-u root,daemon,nobody", "-M all"])
+@pytest.mark.parametrize("arguments", ["", "-u root,daemon,sys", "-M all"])
 def test_a_user_sees_only_their_own_jobs(cluster, arguments):
-    own = {"nobody": sacct_joules(cluster, "user")["nobody"]}
-    assert sacct_joules(cluster, "user", user="nobody") == own
-    statement = report(cluster, f"{SINCE} --by account,user {arguments}", "nobody")
+    own = {"sys": sacct_joules(cluster, "user")["sys"]}
+    assert sacct_joules(cluster, "user", user="sys") == own
+    statement = report(cluster, f"{SINCE} --by account,user {arguments}", "sys")
     assert joules_by(statement["rows"], "user") == own
-    assert set(joules_by(statement["tree"], "account").values()) == {own["nobody"]}
-    assert report(cluster, f"{MONTH} -A biology", "nobody")["rows"] == []
+    assert set(joules_by(statement["tree"], "account").values()) == {own["sys"]}
+    assert report(cluster, f"{MONTH} -A biology", "sys")["rows"] == []
 
 
 def test_accounts_add_up_along_the_tree(cluster):
