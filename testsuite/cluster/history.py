@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from .sandbox import TEMPORARY
 from .slurm import DATABASE, Cluster
 
+CLIENT = f"mariadb --no-defaults --skip-ssl -S {DATABASE}/socket slurm_acct_db"
 FIRST_JOB_ID = 1_000_000
 BATCH_STEP, EXTERN_STEP = -5, -4
 COMPLETED = 3
@@ -47,7 +48,7 @@ def sql(cluster: Cluster, statements: Iterable[str]) -> list[list[str]]:
     file = TEMPORARY / "history.sql"
     with cluster.path(file).open("w") as out:
         out.writelines(f"{statement};\n" for statement in statements)
-    text = cluster.run(f"mariadb --no-defaults --skip-ssl -BN -S {DATABASE}/socket slurm_acct_db <{file}")
+    text = cluster.run(f"{CLIENT} -BN <{file}")
     return [line.split("\t") for line in text.splitlines()]
 
 

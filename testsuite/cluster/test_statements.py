@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from .configuration import Configuration, breakdown
-from .history import EXTERN_STEP, PastJob, fill, made_up, sql
+from .history import CLIENT, EXTERN_STEP, PastJob, fill, made_up, sql
 from .job import HOLD, Job
-from .slurm import DATABASE, running
+from .slurm import running
 from .testing import ONE_CORE
 from .waiting import wait_for
 
@@ -153,7 +153,7 @@ def test_sjoule_job_sees_usage_that_arrives_while_it_waits(cluster):
     sql(cluster, [f"update sjoule_step_table set tres_usage_in_tot='' where {row}"])
     found = json.loads(cluster.run(f"""
         sjoule job --json 930000 & sleep 1; kill -STOP $!
-        mariadb --no-defaults --skip-ssl -S {DATABASE}/socket slurm_acct_db -e "update sjoule_step_table
+        {CLIENT} -e "update sjoule_step_table
             set tres_usage_in_tot='3=700', consumed_energy=700 where {row}"
         kill -CONT $!; wait"""))
     sql(cluster, ["delete from sjoule_job_table where id_job=930000"])
