@@ -104,6 +104,9 @@ def jobs(cluster):
         return {"Restarts=1", "JobState=RUNNING"} <= set(
             cluster.run(f"scontrol show job {jobs.requeued.id}").split())
 
+    # A run that is started in the second in which the last one ended fails.
+    wait_for("the requeue", lambda: cluster.run(f"squeue -hj {jobs.requeued.id} -o %t") != "CG")
+    let_run(2)
     wait_for("the requeued job", runs_again)
     let_run(1)
     for job in vars(jobs).values():
