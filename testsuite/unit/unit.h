@@ -3,6 +3,9 @@
 #ifndef SJOULE_UNIT_UNIT_H
 #define SJOULE_UNIT_UNIT_H
 
+/* The newer names are not in the cmocka of Debian 12. */
+#define CMOCKA_DISABLE_DEPRECATION_WARNINGS
+
 // clang-format off
 #include <setjmp.h>
 #include <stdarg.h>
