@@ -6,7 +6,6 @@
 #include <slurm/slurmdb.h>
 #include <stdio.h>
 
-#include "base/units.h"
 #include "sjoule/libslurm.h"
 #include "sjoule/runs/query.h"
 

@@ -3,7 +3,6 @@
 #include "recorder/recorder.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/units.h"
 #include "recorder/ask.h"

@@ -29,6 +29,13 @@ int usage_error(const char *command, const char *argument)
     return EXIT_USAGE;
 }
 
+char *formatted(const char *format, va_list args)
+{
+    char *text;
+
+    return or_exit(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *lower_case(char *text)
 {
     for (char *c = text; *c; c++)
@@ -108,14 +115,12 @@ struct libscols_table *table_create(const struct column *columns, size_t count)
 
 void table_cell(struct libscols_line *row, size_t column, const char *format, ...)
 {
-    char *text;
     va_list args;
 
     va_start(args, format);
-    if (!row || vasprintf(&text, format, args) < 0)
-        exit(complain("out of memory"));
+    char *text = formatted(format, args);
     va_end(args);
-    scols_line_refer_data(row, column, text);
+    scols_line_refer_data(or_exit(row), column, text);
 }
 
 void table_text(struct libscols_line *row, size_t column, const char *text)

@@ -5,6 +5,7 @@
 
 #include <jansson.h>
 #include <libsmartcols/libsmartcols.h>
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "base/options.h"
@@ -47,6 +48,9 @@ static inline void *grow_by_one(void *array, size_t count, size_t size)
 {
     return count & (count - 1) ? array : or_exit(reallocarray(array, count ? 2 * count : 1, size));
 }
+
+/* Release it with free(). */
+char *formatted(const char *format, va_list args) SJ_PRINTF(1, 0);
 
 /* In place. Slurm keeps a cluster's name so, and finds nothing under another. */
 char *lower_case(char *text);

@@ -45,12 +45,10 @@ void html_text(FILE *out, const char *text)
 
 void html_element(FILE *out, const char *tag, const char *format, ...)
 {
-    char *text;
     va_list args;
 
     va_start(args, format);
-    if (vasprintf(&text, format, args) < 0)
-        exit(complain("out of memory"));
+    char *text = formatted(format, args);
     va_end(args);
     fprintf(out, "<%s>", tag);
     html_text(out, text);

@@ -30,10 +30,8 @@ void findings_destroy(struct findings *findings)
 
 SJ_PRINTF(1, 0) static json_t *sentence(const char *format, va_list args)
 {
-    char *text;
+    char *text = formatted(format, args);
 
-    if (vasprintf(&text, format, args) < 0)
-        exit(complain("out of memory"));
     for (char *c = text; *c; c++)
         if (iscntrl((unsigned char)*c))
             *c = '?';

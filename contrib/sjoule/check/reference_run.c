@@ -2,7 +2,6 @@
 /* Loads the node, and follows every sensor meanwhile. */
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/thread.h"

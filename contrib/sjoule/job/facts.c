@@ -66,12 +66,10 @@ static void say(struct libscols_table *facts, const char *label, const char *for
 {
     size_t count = scols_table_get_nlines(facts);
     struct libscols_line *row = count ? scols_table_get_line(facts, count - 1) : NULL;
-    char *clause;
     va_list args;
 
     va_start(args, format);
-    if (vasprintf(&clause, format, args) < 0)
-        exit(complain("out of memory"));
+    char *clause = formatted(format, args);
     va_end(args);
     if (row && !strcmp(scols_cell_get_data(scols_line_get_cell(row, 0)), label)) {
         table_cell(row, 1, "%s, %s", scols_cell_get_data(scols_line_get_cell(row, 1)), clause);

@@ -3,7 +3,6 @@
  * only by loading the jobacct_gather plugin, whose symbols it does not export. */
 #include "sjoule/job/live.h"
 
-#include <errno.h>
 #include <slurm/slurm.h>
 #include <string.h>
 #include <sys/wait.h>

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A statement as one page, with charts. */
-#include <string.h>
 
 #include "base/units.h"
 #include "sjoule/chart.h"

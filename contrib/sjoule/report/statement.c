@@ -137,14 +137,13 @@ void statement_close_timeline(struct statement *statement)
 
 void statement_warn(struct statement *statement, const char *format, ...)
 {
-    char *text;
     va_list args;
 
     va_start(args, format);
-    int length = vasprintf(&text, format, args);
+    char *text = formatted(format, args);
     va_end(args);
     statement->warnings = grow_by_one(statement->warnings, statement->nwarnings, sizeof(text));
-    statement->warnings[statement->nwarnings++] = or_exit(length < 0 ? NULL : text);
+    statement->warnings[statement->nwarnings++] = text;
 }
 
 void statement_free(struct statement *statement)
