@@ -73,7 +73,7 @@ struct sj_options {
     bool charge_idle;
     bool core_weights;
     bool count_events; /* takes counters of the PMU from profilers */
-    bool node_meter; /* an ACPI power meter measures this node and no other */
+    bool node_meter;   /* an ACPI power meter measures this node and no other */
     struct sj_idle_option idle_cpu, idle_dram;
     unsigned sources; /* a bit for each sj_source_id that may be used */
     char state_directory[SJ_PATH_OPTION_SIZE];

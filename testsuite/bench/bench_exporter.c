@@ -16,7 +16,7 @@
 static uint32_t njobs;
 
 /* The linker puts this in place of the meter's own, and fixes its name. */
-// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 void __wrap_sj_snapshot_take(struct sj_snapshot *snapshot, const struct sj_book *book,
                              const char *node)
 {

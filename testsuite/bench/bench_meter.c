@@ -74,7 +74,7 @@ static void add_thread_us(double us[KINDS], double sign)
 /* The linker puts this in place of the C library's, so that a job can start in the past. */
 static _Thread_local time_t setback_seconds;
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 int __real_clock_gettime(clockid_t clock, struct timespec *now);
 
 int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
@@ -84,7 +84,7 @@ int __wrap_clock_gettime(clockid_t clock, struct timespec *now)
     now->tv_sec -= setback_seconds < now->tv_sec ? setback_seconds : now->tv_sec - 1;
     return rc;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void add_memory(const struct tree *tree, const struct node_step *step)
 {

@@ -8,14 +8,14 @@
 
 struct stand_in_slurm slurm;
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 time_t __real_time(time_t *result);
 
 time_t __wrap_time(time_t *result)
 {
     return __real_time(result) + slurm.ahead_seconds;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 void slurm_reset(void)
 {

@@ -29,7 +29,7 @@ static enum {
 } fault;
 static bool disk_full;
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTBEGIN(bugprone-reserved-identifier)
 ssize_t __real_write(int fd, const void *data, size_t size);
 
 static void copy_log(void)
@@ -81,7 +81,7 @@ int __wrap_fdatasync(int fd)
 {
     return __wrap_fsync(fd);
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+// NOLINTEND(bugprone-reserved-identifier)
 
 static void restart(void)
 {
