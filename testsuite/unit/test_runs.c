@@ -114,7 +114,7 @@ static void put_gzip(const char *path, const char *text)
 TEST(a_log_loses_only_its_torn_lines)
 {
     struct tree tree = tree_create();
-    char *path = strdup(tree_file(&tree, "jobs[1].log"));
+    char *path = strdup(tree_file(&tree, "/jobs[1].log"));
     struct run_log_query query = {.paths = (const char **)&path, .npaths = 1, .rotated = true};
     struct run_log_counts counts;
     struct sj_error err;
@@ -122,10 +122,10 @@ TEST(a_log_loses_only_its_torn_lines)
 
     put(path, "\xef\xbb\xbf%s\r\n\n%.30s%s\n%0*d\n%s\n%.20s", LINE(1), LINE(64), LINE(2),
         3 * RUN_LOG_MAX_LINE, 0, LINE(4), LINE(64));
-    put(tree_file(&tree, "jobs[1].log.1"), "%s\n%s", LINE(4), LINE(8));
-    put(tree_file(&tree, "jobs[1].log.2"), "%s", "");
-    put(tree_file(&tree, "jobs[1].log.lock"), "%s\n", LINE(64));
-    put_gzip(tree_file(&tree, "jobs[1].log-20270101.gz"), LINE(16) "\n");
+    put(tree_file(&tree, "/jobs[1].log.1"), "%s\n%s", LINE(4), LINE(8));
+    put(tree_file(&tree, "/jobs[1].log.2"), "%s", "");
+    put(tree_file(&tree, "/jobs[1].log.lock"), "%s\n", LINE(64));
+    put_gzip(tree_file(&tree, "/jobs[1].log-20270101.gz"), LINE(16) "\n");
     assert_int_equal(run_log_read(&query, add_joules, &sum, &counts, &err), 0);
     assert_near(sum, 1 + 2 + 4 + 8 + 16, 0);
     assert_memory_equal(&counts, (&(struct run_log_counts){4, 6, 3, 1}), sizeof(counts));
@@ -139,7 +139,7 @@ TEST(a_log_loses_only_its_torn_lines)
     assert_int_equal(run_log_read(&query, add_joules, &sum, NULL, &err), 0);
     assert_near(sum, 31 + 4 + 8 + 16, 0);
 
-    assert_int_equal(truncate(tree_file(&tree, "jobs[1].log-20270101.gz"), 30), 0);
+    assert_int_equal(truncate(tree_file(&tree, "/jobs[1].log-20270101.gz"), 30), 0);
     assert_int_equal(run_log_read(&query, add_joules, &sum, NULL, &err), -1);
     assert_contains(err.text, "20270101.gz");
     free(path);
