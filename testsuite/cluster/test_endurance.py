@@ -27,7 +27,8 @@ def held(pid):
 
 
 def run_array(cluster, count, script):
-    job = cluster.run(f"sbatch --parsable -o /dev/null --oversubscribe -a 1-{count} --wrap='{script}'")
+    job = cluster.run(
+        f"sbatch --parsable -o /dev/null --oversubscribe -a 1-{count} --wrap='{script}'")
     wait_for("the jobs", lambda: not cluster.run("squeue -h"), 900)
 
     def finished():
@@ -50,7 +51,8 @@ def test_500_short_jobs_and_64_overlapping_steps(stack):
     joules = run_array(cluster, 500, "sleep 0.5")
     assert min(joules) > 0
     assert sum(joules) in Bounds(0, (node.truth() - before).joules)
-    assert run_array(cluster, 1, "for i in $(seq 64); do srun --overlap sleep 5 & done; wait")[0] > 0
+    steps = "for i in $(seq 64); do srun --overlap sleep 5 & done; wait"
+    assert run_array(cluster, 1, steps)[0] > 0
     now = held(node.slurmd.pid)
     assert now[0] <= descriptors and now[1] <= threads
     # The sanitizer keeps what is freed.

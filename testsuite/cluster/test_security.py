@@ -25,7 +25,8 @@ def readable(cluster):
     """The files of sjoule that the user can read while root's job runs."""
     job = Job(cluster, HOLD, ONE_CORE)
     wait_for("root's figures", lambda: cluster.run(f"ls {FOLDER}/jobs", check=False))
-    files = cluster.run(f"{AS_USER} find /run/sjoule /var/lib/sjoule -type f -readable", check=False)
+    files = cluster.run(f"{AS_USER} find /run/sjoule /var/lib/sjoule -type f -readable",
+                        check=False)
     job.finish()
     return [name.rpartition("/")[2] for name in files.split()]
 
@@ -35,7 +36,8 @@ def readable(cluster):
     "ln $ledger /run/cluster/tmp/link", f"touch {FOLDER}/ledger-9-9", "mkdir /run/sjoule/node2"])
 def test_user_cannot_read_write_lock_or_replace_the_ledger(cluster, attempt):
     ledger = cluster.run(f"ls {FOLDER}/ledger-*")
-    said = cluster.run(f"ledger={ledger} {AS_USER} sh -c '{attempt}' 2>&1 && echo done", check=False)
+    said = cluster.run(f"ledger={ledger} {AS_USER} sh -c '{attempt}' 2>&1 && echo done",
+                       check=False)
     assert said.endswith(("Permission denied", "Operation not permitted"))
 
 
