@@ -13,9 +13,9 @@ UNIFIED = (MOUNT / "cgroup.controllers").exists()
 V1_CONTROLLERS = ("cpuset", "cpuacct", "freezer", "devices")
 # Slurm 22.05 overlooks the last controller in the kernel's list, hence pids.
 V2_CONTROLLERS = ("cpuset", "cpu", "memory", "pids")
-# On v2 a group that hands controllers down holds no process, so the daemons live in a leaf.
+# On v2 a group that hands controllers down holds no process, so processes live in leaves.
 DAEMONS = "daemons" if UNIFIED else "."
-# Their parents stay in another: slurmd 26.05 shares no group with a process outside its namespace.
+# The daemons' parents are outside the PID namespace, and slurmd 26.05 shares no group with such.
 PARENTS = "parents" if UNIFIED else "."
 
 

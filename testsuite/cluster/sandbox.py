@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .cgroups import DAEMONS, MOUNT, UNIFIED
+from .cgroups import MOUNT, UNIFIED
 from .waiting import PATIENCE, ClusterError, wait_for
 
 HOSTNAME = "node1"
@@ -116,7 +116,9 @@ class Sandbox:
         """Start a daemon in the private cgroups. Its output is added to /var/log/NAME.out."""
         join = "".join(f"echo 0 >{shlex.quote(str(group))}/cgroup.procs; "
                        for group in self.cgroups)
-        move = ["sh", "-ec", f'echo 0 >{MOUNT / DAEMONS}/cgroup.procs; exec "$@"', name] * UNIFIED
+        # A new group each time: slurmd 24.11 makes its own unfit for processes.
+        own = f"{MOUNT}/{name}.$$"
+        move = ["sh", "-ec", f'mkdir {own}; echo 0 >{own}/cgroup.procs; exec "$@"', name] * UNIFIED
         log = self.path(LOGS / f"{name}.out")
         with log.open("a") as output:
             process = subprocess.Popen(

@@ -88,7 +88,7 @@ def test_jobs_lose_nothing_when_slurmd_is_killed_restarted_and_reconfigured(stac
         node.slurmd.stop(how)
         let_run(2)
         node.start_slurmd()
-        wait_for("slurmd to answer", lambda: cluster.run(
+        wait_for("slurmd to answer", lambda: node.slurmd.check() or cluster.run(
             f"sstat -n -j {jobs[0].id}.extern -o JobID", check=False))
     cluster.run("scontrol reconfigure")
     let_run(2)

@@ -138,6 +138,7 @@ TEST(a_thousand_kills_lose_no_joule_and_leak_no_account)
     end(meter);
     /* A counter that stands still is carried forward, and a stall of the host is a gap. */
     uint64_t uj = assert_conserved(job->ledger) - book.channels[0].counter.advance_uj;
+    uj += book.accounts.window.pools[0][SJ_PART_CPU].dynamic.uj; /* not divided yet */
     assert_in_range(uj, KILLS * UJ_FOR_EACH_KILL,
                     KILLS * UJ_FOR_EACH_KILL + book.accounts.node.estimated_uj);
     assert_int_equal(book.accounts.njobs, 1);
