@@ -14,7 +14,7 @@ void sj_ease_review(struct sj_accounts *accounts, struct sj_slot *slots, bool ti
     }
     for (uint32_t i = 0; i < accounts->nsteps && (tick || sentries < SJ_SENTRIES); i++) {
         struct sj_step *step = &accounts->steps[i];
-        if (!step->used || !slots[i].info.standby || slots[i].state != SJ_SLOT_LIVE)
+        if (!step->used || slots[i].state != SJ_SLOT_LIVE || !slots[i].info.standby)
             continue;
         bool at_ease = ++sentries > SJ_SENTRIES && working[step->job];
         if (step->at_ease && !at_ease)

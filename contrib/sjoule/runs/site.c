@@ -144,8 +144,10 @@ struct sj_maybe tres_figure(const char *text, uint32_t id)
 
     for (; id && text; text = strchr(text, ',')) {
         text += *text == ',';
-        if (sj_scan_u64(&text, &found) && found == id && *text++ == '=')
+        if (sj_scan_u64(&text, &found) && found == id && *text == '=') {
+            text++;
             return sj_scan_u64(&text, &value) ? slurm_figure(value) : (struct sj_maybe){0};
+        }
     }
     return (struct sj_maybe){0};
 }
