@@ -45,13 +45,15 @@ def test_500_short_jobs_and_64_overlapping_steps(stack):
     cluster = stack.enter_context(
         cluster_of(STEADY, PartitionName="DEFAULT OverSubscribe=YES:8", **breakdown("cgroup")))
     node = cluster.nodes[0]
+    steps = "for i in $(seq 64); do srun --overlap sleep 5 & done; wait"
+    # Both kinds of load first, as slurmd's own heap grows with the requests in flight.
     run_array(cluster, 100, "sleep 0.5")
+    run_array(cluster, 1, steps)
     descriptors, threads, kilobytes = held(node.slurmd.pid)
     before = node.truth()
     joules = run_array(cluster, 500, "sleep 0.5")
     assert min(joules) > 0
     assert sum(joules) in Bounds(0, (node.truth() - before).joules)
-    steps = "for i in $(seq 64); do srun --overlap sleep 5 & done; wait"
     assert run_array(cluster, 1, steps)[0] > 0
     now = held(node.slurmd.pid)
     assert now[0] <= descriptors and now[1] <= threads

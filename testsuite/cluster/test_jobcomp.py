@@ -80,6 +80,9 @@ def test_joules_and_parts_are_those_of_sacct(site):
     assert len(extern) >= 8
     for job, (joules, tres) in extern.items():
         (record,) = [record for record in site.of(job) if record["joules"] is not None]
+        if job == site.jobs.resized:  # the node that it gave up is estimated on top
+            assert record["joules"] >= joules > 0 and record["reason"] == "shrunk"
+            continue
         assert record["joules"] == joules > 0
         for part in ("joules_cpu", "joules_dram", "joules_idle", "metered_seconds"):
             assert record[part] == tres[f"ic/{part}"]

@@ -119,6 +119,8 @@ def test_recorder_killed_again_and_again(stack):
 @pytest.mark.slow
 def test_an_end_that_slurm_itself_loses_is_recorded(stack):
     cluster = stack.enter_context(cluster_of(SAPPHIRE, MinJobAge=2, **QUIET))
+    cluster.slurmctld.stop()  # 26.05 starts after a kill only if it has once saved all its state
+    cluster.start_slurmctld()
     job = submit(cluster, "", "sleep 600")
     wait_for("the job in sacct", lambda: sacct(cluster, "State") == [["RUNNING"]])
     kill_slurmdbd(cluster)
