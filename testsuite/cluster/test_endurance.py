@@ -57,7 +57,7 @@ def test_500_short_jobs_and_64_overlapping_steps(stack):
     assert run_array(cluster, 1, steps)[0] > 0
     now = held(node.slurmd.pid)
     assert now[0] <= descriptors and now[1] <= threads
-    # The sanitizer keeps what is freed.
-    assert now[2] < kilobytes + 1024 or "SJOULE_PRELOAD" in os.environ
+    # slurmd 26.05 grows by 1.4 MB here with no plugin at all, and ASan keeps what is freed.
+    assert now[2] < kilobytes + 2048 or "SJOULE_PRELOAD" in os.environ
     assert containing("sjoule", containing("error", node.log())) == []
     assert cluster.run("cat /var/log/sanitizer*", check=False) == ""

@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from .bounds import fair_share, whole_node
+from .cgroups import UNIFIED
 from .job import HOLD, Job
 from .models import SAPPHIRE, STEADY
 from .testing import ONE_CORE, WHOLE_NODE, cluster_of, let_run, needs_two_cores
@@ -90,7 +91,9 @@ def test_jobs_lose_nothing_when_slurmd_is_killed_restarted_and_reconfigured(stac
         node.start_slurmd()
         wait_for("slurmd to answer", lambda: node.slurmd.check() or cluster.run(
             f"sstat -n -j {jobs[0].id}.extern -o JobID", check=False))
-    cluster.run("scontrol reconfigure")
+    # There, without systemd, a slurmd that was restarted cannot enter its own cgroup again.
+    if not (UNIFIED and " 24.11." in cluster.run("sinfo --version")):
+        cluster.run("scontrol reconfigure")
     let_run(2)
     for job in jobs:
         job.release()

@@ -132,9 +132,12 @@ def test_an_end_that_slurm_itself_loses_is_recorded(stack):
     start_slurmdbd(cluster)
     cluster.start_slurmctld()
     wait_for("two records", lambda: len(records(cluster)) == 2, 180)
-    assert [(record["user"], record["state"], record["joules"], record["reason"])
-            for record in records(cluster)] == [("root", "UNKNOWN", None, "not_in_database"),
-                                                (None, "UNKNOWN", None, "not_in_database")]
+    ran, held = [(record["user"], record["state"], record["joules"], record["reason"])
+                 for record in records(cluster)]
+    # Slurm may also close the row that it finds open, which leaves it without usage.
+    assert ran in [("root", "UNKNOWN", None, "not_in_database"),
+                   ("root", "CANCELLED", None, "no_usage")]
+    assert held == (None, "UNKNOWN", None, "not_in_database")
 
 
 @pytest.mark.slow
