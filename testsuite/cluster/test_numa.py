@@ -206,9 +206,10 @@ def test_tasks_and_components_are_named_as_in_sacct(cluster):
     mixed = Job(cluster, "true", "-w node1 : -w node2")
     wait_for("the jobs to end", lambda: not cluster.run("squeue -h"))
     wait_for("slurmdbd to catch up", lambda: "DBD Agent queue size: 0" in cluster.run("sdiag"))
-    raw = dict(line.split("|") for line in cluster.run("sacct -XnP -o JobID,JobIDRaw").split())
     for name in f"{array.id}_1", f"{array.id}_2", f"{mixed.id}+1":
         shown = wait_for(name, lambda: cluster.run(f"sjoule numa -j {name} --json", check=False))
+        # Only now: a short task's row gets its array id some seconds after its end.
+        raw = dict(line.split("|") for line in cluster.run("sacct -XnP -o JobID,JobIDRaw").split())
         assert json.loads(shown)["job_id"] == int(raw[name])
     assert "no such job" in cluster.run(f"! sjoule numa -j {array.id}_3 2>&1")
 
